@@ -1,0 +1,35 @@
+-- name: CommitList :many
+SELECT seq, format, at, events FROM commits WHERE task = $1 AND seq >= $2 ORDER BY seq;
+
+-- name: CommitGet :one
+SELECT at, events FROM commits WHERE task = $1 AND seq = $2;
+
+-- name: CommitAppend :exec
+-- A stale stamp breaks NOT NULL, so that it undoes the whole batch, as a taken key does.
+INSERT INTO commits (task, seq, format, at, events)
+VALUES (@task, @seq, @format, @at, CASE WHEN @stamp::bigint IN (0, (SELECT stamp FROM head)) THEN @events::bytea END);
+
+-- name: CommitAppendMany :many
+INSERT INTO commits (task, seq, format, at, events)
+SELECT b.task, b.seq, @format, b.at, b.events
+FROM (SELECT unnest(@tasks::uuid[]) AS task, unnest(@seqs::integer[]) AS seq, unnest(@ats::timestamptz[]) AS at,
+             unnest(@events::bytea[]) AS events, unnest(@stamps::bigint[]) AS stamp) AS b
+WHERE b.stamp IN (0, (SELECT stamp FROM head))
+ON CONFLICT DO NOTHING
+RETURNING task;
+
+-- name: TaskInsert :exec
+INSERT INTO tasks (id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, viewers, open_approvals, created_at, updated_at)
+VALUES (@id, @tenant, @requester, @requester_name, @agent, @title, @trial, 'running', '', '', '{}', 0, @at, @at);
+
+-- name: TaskUpdate :exec
+UPDATE tasks SET status = $2, outcome = $3, boundary = $4, conclusion = $5, viewers = $6, open_approvals = $7, wake_at = $8, updated_at = $9
+WHERE id = $1;
+
+-- name: ApprovalPut :exec
+INSERT INTO approvals (task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject,
+                       for_requester, for_roles, voters, opened_at, expires_at, closed_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+ON CONFLICT (task, n) DO UPDATE
+SET state = excluded.state, summary = excluded.summary, digest = excluded.digest, subject = excluded.subject,
+    for_requester = excluded.for_requester, for_roles = excluded.for_roles, voters = excluded.voters, closed_at = excluded.closed_at;

@@ -1,0 +1,129 @@
+// Package admin holds the use cases that read and change the configuration.
+package admin
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"bridle/internal/config"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/live"
+	"bridle/internal/mcp"
+	"bridle/internal/spec"
+	"bridle/internal/yamldoc"
+)
+
+// A Service holds the use cases.
+type Service struct {
+	Config  *config.Store
+	Servers *mcp.Pool
+	Hub     *live.Hub
+	Log     *slog.Logger
+
+	ready atomic.Bool
+}
+
+// Authorize refuses anyone but an admin of the default tenant.
+func Authorize(by identity.Person) error {
+	if !by.IsOperator() {
+		return fault.Forbidden("Only an admin of the tenant %q can see or change the configuration.", identity.DefaultTenant)
+	}
+	return nil
+}
+
+// Live returns the configuration in force. Its secrets are markers.
+func (s *Service) Live(ctx context.Context, by identity.Person) (*spec.Config, error) {
+	if err := Authorize(by); err != nil {
+		return nil, err
+	}
+	now, err := s.Config.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return now.Config, nil
+}
+
+// Export returns the configuration as YAML that ApplyFile takes back.
+func (s *Service) Export(ctx context.Context, by identity.Person) ([]byte, error) {
+	now, err := s.Live(ctx, by)
+	if err != nil {
+		return nil, err
+	}
+	return yamldoc.Encode(now.Document.Export())
+}
+
+// Applied is the result of a change.
+type Applied struct {
+	Revision int64 `json:"revision"`
+	// Servers holds those that the change named.
+	Servers []ServerStatus `json:"servers"`
+}
+
+// ApplyFile applies YAML or JSON. Each problem names its line.
+func (s *Service) ApplyFile(ctx context.Context, by identity.Person, file []byte) (Applied, error) {
+	if err := Authorize(by); err != nil {
+		return Applied{}, err
+	}
+	var change spec.Change
+	lines, err := yamldoc.Decode(file, &change.Put)
+	if err != nil {
+		return Applied{}, err
+	}
+	applied, err := s.Apply(ctx, by, change)
+	return applied, lines.Locate(err)
+}
+
+// Apply makes a change, all or nothing. It returns once the servers that it names have listed their
+// tools or failed to; a server's first listing is accepted with its registration.
+func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Change) (Applied, error) {
+	if err := Authorize(by); err != nil {
+		return Applied{}, err
+	}
+	// Nothing is started on the word of a file that is invalid.
+	next, revealed, err := s.Config.Preview(ctx, change)
+	if err != nil {
+		return Applied{}, err
+	}
+	named := slices.DeleteFunc(revealed.Servers, func(server spec.Server) bool {
+		_, ok := spec.Find(change.Put.Servers, server.Name)
+		return !ok
+	})
+	first := s.firstListings(ctx, named, next)
+	maps.Copy(first, change.Listings)
+	change.Listings = first
+
+	now, err := s.Config.Change(ctx, by.Ref(), change)
+	if err != nil {
+		s.Hub.Publish(live.Config) // Watch then ends the servers that were started for nothing
+		return Applied{}, err
+	}
+	applied := Applied{Revision: now.Revision, Servers: []ServerStatus{}}
+	for _, server := range named {
+		applied.Servers = append(applied.Servers, s.status(now, server))
+	}
+	return applied, nil
+}
+
+// firstListings asks each server for its tools, and returns the listings of those that had none accepted.
+func (s *Service) firstListings(ctx context.Context, servers []spec.Server, accepted spec.Snapshot) map[string]spec.Listing {
+	listings := map[string]spec.Listing{}
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	for _, server := range servers {
+		group.Go(func() {
+			listing, err := s.Servers.List(ctx, server) // a failure shows in the server's health
+			if _, known := accepted.Listings[server.Name]; err == nil && !known {
+				mu.Lock()
+				defer mu.Unlock()
+				listings[server.Name] = listing
+			}
+		})
+	}
+	group.Wait()
+	return listings
+}

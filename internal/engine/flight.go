@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"context"
+	"runtime/debug"
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/gate"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
+	"bridle/internal/tool"
+)
+
+// writeGrace is how long a write may still take after a cancel. Most then end with a known outcome.
+const writeGrace = 700 * time.Millisecond
+
+// An outcome becomes an event only on the worker's goroutine, and again if the commit was stale.
+type outcome func(t *run.Task, now time.Time) run.Record
+
+// A departure is a model request or a call, ready to go once its commit is made.
+type departure struct {
+	// key has no Call for a model request.
+	key   live.StreamKey
+	grace time.Duration
+	fly   func(ctx context.Context) outcome
+	// crashed is the outcome if fly panics.
+	crashed outcome
+}
+
+type flight struct {
+	grace    time.Duration
+	cancel   context.CancelFunc
+	recalled bool
+}
+
+type arrival struct {
+	key    live.StreamKey
+	record outcome
+}
+
+func (w *worker) launch(ctx context.Context, d departure) {
+	ctx, cancel := context.WithCancel(ctx)
+	w.flights[d.key] = &flight{grace: d.grace, cancel: cancel}
+	go func() {
+		result := d.crashed
+		defer func() {
+			if cause := recover(); cause != nil {
+				w.Log.Error("a call panicked", "task", w.job.Task, "run", d.key.Run, "boundary", fault.Harness, "error", cause, "stack", string(debug.Stack()))
+			}
+			w.arrivals <- arrival{d.key, result}
+		}()
+		result = d.fly(ctx)
+	}()
+}
+
+// land takes an arrival, and any others that are ready, so that they share a commit.
+func (w *worker) land(a arrival) {
+	for {
+		w.flights[a.key].cancel()
+		delete(w.flights, a.key)
+		w.arrived = append(w.arrived, a)
+		select {
+		case a = <-w.arrivals:
+		default:
+			return
+		}
+	}
+}
+
+// recall ends the flights of stopped runs. A stopping node also ends its model requests, which are
+// safe to make again, and lets its calls finish.
+func (w *worker) recall() {
+	for key, f := range w.flights {
+		if !f.recalled && (w.log.Task.Run(key.Run).Stop != nil || w.draining && key.Call == 0) {
+			f.recalled = true
+			time.AfterFunc(f.grace, f.cancel)
+		}
+	}
+}
+
+// ground ends every flight and waits for it, so that a worker leaves no goroutine behind.
+func (w *worker) ground() {
+	for _, f := range w.flights {
+		f.cancel()
+	}
+	for len(w.flights) > 0 {
+		w.land(<-w.arrivals)
+	}
+	for _, a := range w.arrived {
+		w.Hub.EndStream(w.job.Task, a.key)
+	}
+}
+
+// invocation sends an intent, unless the lease that stood before its commit has lapsed: by then
+// another node may have told a person that the outcome is unknown.
+func (w *worker) invocation(intent journal.Intent, leased time.Time) departure {
+	request := intent.Request()
+	ended := func(response tool.Response) outcome {
+		return func(t *run.Task, now time.Time) run.Record { return t.Call(request.Call).Outcome(response, now) }
+	}
+	d := departure{
+		key:     live.StreamKey{Run: request.Run, Call: request.Call},
+		crashed: ended(tool.Response{Status: tool.Unknown, Boundary: fault.Harness, Text: "INTERNAL_ERROR: Bridle failed during the call."}),
+		fly: func(ctx context.Context) outcome {
+			if !time.Now().Before(leased) {
+				return ended(gate.Unsent("this node had lost its lease"))
+			}
+			return ended(w.Gate.Invoke(ctx, intent))
+		},
+	}
+	if intent.Event().Effect == tool.Write {
+		d.grace = writeGrace
+	}
+	return d
+}

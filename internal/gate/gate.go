@@ -1,0 +1,91 @@
+// Package gate is the only way to a real tool. It takes nothing but a committed intent.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"bridle/internal/auth"
+	"bridle/internal/config"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/mcp"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+	"bridle/internal/tool"
+)
+
+// A Gate invokes tools.
+type Gate struct {
+	Config  *config.Store
+	Keys    *auth.Keys
+	Hub     *live.Hub
+	Servers *mcp.Pool
+	// Builtins holds the sources of Bridle's own tools, by name.
+	Builtins map[string]tool.Source
+	// Fixtures gives the source that stands in for every other in a trial.
+	Fixtures func(*run.Trial) tool.Source
+}
+
+// Invoke makes the one attempt that the intent records, and returns the result as the model will read it.
+func (g *Gate) Invoke(ctx context.Context, intent journal.Intent) tool.Response {
+	request, event := intent.Request(), intent.Event()
+	if ctx.Err() != nil || !time.Now().Before(event.Deadline) {
+		return Unsent("its time ran out before it could be sent")
+	}
+	var err error
+	if request.Identity, err = g.Keys.Sign(claims(request, event.Deadline)); err != nil {
+		return Unsent("the requester's identity could not be signed")
+	}
+	now := g.Config.Known()
+	request.Progress = func(text string) {
+		g.Hub.Stream(request.Task, live.StreamKey{Run: request.Run, Call: request.Call}, now.Scrubber.Scrub(text))
+	}
+
+	calling, cancel := context.WithDeadline(ctx, event.Deadline)
+	defer cancel()
+	response := g.call(calling, now, intent.Trial(), request)
+	if response.Status == tool.Unknown && calling.Err() != nil && request.Tool.Server != tool.Builtin {
+		response.Text, response.Retryable = "CANCELLED: the call was ended before its result came.", false
+		if errors.Is(calling.Err(), context.DeadlineExceeded) {
+			response.Text = fmt.Sprintf("TIMEOUT: %s gave no result within %s.", request.Tool.Name, spec.Duration(request.Tool.Timeout))
+		}
+	}
+	response.Text, response.Raw = now.Scrubber.Scrub(response.Text), now.Scrubber.Scrub(response.Raw)
+	return request.Tool.Present(context.WithoutCancel(ctx), response, event.Effect)
+}
+
+func (g *Gate) call(ctx context.Context, now *config.Live, trial *run.Trial, request tool.Request) tool.Response {
+	switch {
+	case trial != nil && g.Fixtures == nil:
+		return Unsent("this node cannot run trials")
+	case trial != nil:
+		return g.Fixtures(trial).Call(ctx, request)
+	case request.Tool.Server == tool.Builtin:
+		return g.Builtins[request.Tool.Source.Name].Call(ctx, request)
+	}
+	server, ok := spec.Find(now.Revealed.Servers, request.Tool.Server)
+	if !ok {
+		return Unsent("its server has been removed")
+	}
+	return g.Servers.Call(ctx, server, request)
+}
+
+// Unsent is the response to a call that Bridle itself could not let out.
+func Unsent(why string) tool.Response {
+	return tool.Response{Status: tool.Unsent, Boundary: fault.Runtime, Retryable: true, Text: "UNAVAILABLE: the call was not sent, because " + why + "."}
+}
+
+// claims end with the intent, so a server that checks them refuses a frozen node's late call.
+func claims(request tool.Request, deadline time.Time) identity.Claims {
+	who := request.Requester
+	return identity.Claims{
+		Issuer: identity.Issuer, Subject: who.ID, Service: who.Service, Audience: request.Tool.Server,
+		IssuedAt: time.Now().Unix(), Expires: deadline.Add(time.Second - 1).Unix(),
+		Tenant: who.Tenant, Roles: who.Roles, Task: request.Task.String(), Tool: request.Tool.Name,
+	}
+}

@@ -1,0 +1,91 @@
+// Package identity says who is asking: people, their roles and tenants, and the signed token that
+// tells a tool.
+package identity
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The built-in roles. Their holders are staff; any other role is the operator's own.
+const (
+	Admin    = "admin"
+	Approver = "approver"
+	Auditor  = "auditor"
+)
+
+// DefaultTenant is the operator's tenant. Its staff use their role in every tenant.
+const DefaultTenant = "default"
+
+// IsStaffRole reports whether role is built in.
+func IsStaffRole(role string) bool { return role == Admin || role == Approver || role == Auditor }
+
+// Fields are named JSON values: a person's attributes or a task's metadata.
+type Fields map[string]jsontext.Value
+
+// A Person is a user, or a customer for whom a service acts.
+type Person struct {
+	ID         string   `json:"id"`
+	Email      string   `json:"email,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	Tenant     string   `json:"tenant"`
+	Roles      []string `json:"roles,omitempty"`
+	Attributes Fields   `json:"attributes,omitempty"`
+	// Service is the id of the user whose token vouches for this person, who has no account.
+	Service  string `json:"service,omitempty"`
+	Disabled bool   `json:"disabled,omitzero"`
+}
+
+// Key identifies p among everyone. A service picks its customers' ids, so theirs cannot match a user's.
+func (p Person) Key() string {
+	if p.Service == "" {
+		return p.ID
+	}
+	return p.Service + "/" + p.Tenant + "/" + p.ID
+}
+
+// Ref returns what a record keeps of p.
+func (p Person) Ref() Ref {
+	for _, label := range []string{p.Name, p.Email} {
+		if label != "" {
+			return Ref{Key: p.Key(), Name: label}
+		}
+	}
+	return Ref{Key: p.Key(), Name: p.ID}
+}
+
+// A Ref names a person in a record.
+type Ref struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
+}
+
+// HasAny reports whether p may use one of roles in tenant.
+func (p Person) HasAny(tenant string, roles ...string) bool {
+	return !p.Disabled && slices.ContainsFunc(roles, func(role string) bool {
+		return slices.Contains(p.Roles, role) && (p.Tenant == tenant || p.Tenant == DefaultTenant && IsStaffRole(role))
+	})
+}
+
+// Meets reports whether p holds one of roles, where none means that anyone will do.
+func (p Person) Meets(roles []string) bool {
+	return !p.Disabled && (len(roles) == 0 || p.HasAny(p.Tenant, roles...))
+}
+
+// RolesEverywhere returns the roles that p may use in other tenants.
+func (p Person) RolesEverywhere() []string {
+	if p.Tenant != DefaultTenant {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.Roles), func(role string) bool { return !IsStaffRole(role) })
+}
+
+// IsOperator reports whether p may change the configuration.
+func (p Person) IsOperator() bool { return p.HasAny(DefaultTenant, Admin) }
+
+// Sees reports whether p may see a task: as its requester, as staff who oversee its tenant, or as the
+// holder of a role that has been asked to decide something in it.
+func (p Person) Sees(tenant, requester string, asked []string) bool {
+	return p.Key() == requester || p.HasAny(tenant, Admin, Auditor) || p.HasAny(tenant, asked...)
+}

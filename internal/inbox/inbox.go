@@ -1,0 +1,84 @@
+// Package inbox holds the use cases of those who decide.
+package inbox
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/run"
+)
+
+const maxComment = 64 << 10
+
+// A Service holds the use cases.
+type Service struct {
+	Queries *db.Queries
+	Journal *journal.Journal
+}
+
+func parseID(id string) (task uuid.UUID, n int, ok bool) {
+	taskText, number, _ := strings.Cut(id, ".")
+	task, taskErr := uuid.Parse(taskText)
+	n64, numberErr := strconv.ParseInt(number, 10, 32)
+	return task, int(n64), taskErr == nil && numberErr == nil
+}
+
+// Waiting lists the approvals that wait for the person, oldest task first.
+func (s *Service) Waiting(ctx context.Context, by identity.Person, cursor string) (page journal.Page[journal.ApprovalView], err error) {
+	task, n, ok := parseID(cursor)
+	if cursor != "" && !ok {
+		return page, fault.Invalid("That is not a cursor of this list.")
+	}
+	rows, err := s.Queries.ApprovalListFor(ctx, db.ApprovalListForParams{
+		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: by.RolesEverywhere(),
+		AfterTask: task, AfterN: n, Most: journal.PageSize + 1,
+	})
+	return journal.PageOf(rows, journal.ApprovalViewOfRow, func(v journal.ApprovalView) string { return v.ID }), err
+}
+
+// Open returns an approval with the whole task around it.
+func (s *Service) Open(ctx context.Context, by identity.Person, id string) (*journal.Log, *run.Approval, error) {
+	task, n, _ := parseID(id)
+	log, err := s.Journal.Open(ctx, task)
+	if err != nil {
+		return nil, nil, err
+	}
+	a, err := find(log, by, n)
+	return log, a, err
+}
+
+func find(log *journal.Log, by identity.Person, n int) (*run.Approval, error) {
+	a := log.Task.Approval(n)
+	if a == nil || !log.Task.VisibleTo(by) {
+		return nil, fault.NotFound("approval")
+	}
+	return a, nil
+}
+
+// Decide records a person's decision on exactly what they were shown.
+func (s *Service) Decide(ctx context.Context, by identity.Person, id string, decision run.Decision) (journal.ApprovalView, error) {
+	if len(decision.Comment) > maxComment {
+		return journal.ApprovalView{}, fault.Refuse(fault.ErrTooLarge, "A comment is at most %d KiB.", maxComment>>10)
+	}
+	task, n, _ := parseID(id)
+	log, err := s.Journal.Update(ctx, task, func(l *journal.Log) error {
+		a, err := find(l, by, n)
+		if err != nil {
+			return err
+		}
+		records, err := run.Decide(a, by, decision, l.Facts)
+		l.Add(records...)
+		return err
+	})
+	if err != nil {
+		return journal.ApprovalView{}, err
+	}
+	return journal.ApprovalViewOf(log.Task.Approval(n)), nil
+}

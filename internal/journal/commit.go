@@ -1,0 +1,60 @@
+package journal
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/riverqueue/river"
+
+	"bridle/db"
+	"bridle/internal/live"
+	"bridle/internal/run"
+)
+
+// A Projection adds to a commit whatever must be stored with its events. It runs before the commit,
+// perhaps more than once, and on the hot path: it must return at once when the events do not concern it.
+type Projection func(ctx context.Context, c *Commit) error
+
+// A Commit is events about to be appended.
+type Commit struct {
+	// Task already includes Records.
+	Task    *run.Task
+	Records []run.Record
+	Facts   run.Facts
+	// Queries queues its statements, to go in one round trip with the events. So only :exec queries work.
+	Queries *db.Queries
+
+	batch  batch
+	jobs   []river.InsertManyParams
+	topics []live.Topic
+}
+
+// Enqueue adds a job to the commit.
+func (c *Commit) Enqueue(job river.JobArgs, options *river.InsertOpts) {
+	c.jobs = append(c.jobs, river.InsertManyParams{Args: job, InsertOpts: options})
+}
+
+// Announce publishes topics once the commit is made.
+func (c *Commit) Announce(topics ...live.Topic) { c.topics = append(c.topics, topics...) }
+
+// A batch lets sqlc's queries be queued rather than run.
+type batch struct {
+	pgx.Batch
+	db.DBTX // nil: a batch cannot answer a query
+}
+
+func (b *batch) Exec(_ context.Context, sql string, arguments ...any) (pgconn.CommandTag, error) {
+	b.Queue(sql, arguments...)
+	return pgconn.CommandTag{}, nil
+}
+
+// Work is the job of driving a task until it parks. It is void once the task has a later epoch.
+type Work struct {
+	Task  uuid.UUID `json:"task"`
+	Epoch int       `json:"epoch"`
+}
+
+// Kind implements river.JobArgs.
+func (Work) Kind() string { return "task" }

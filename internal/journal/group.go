@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"bridle/db"
+)
+
+const (
+	// groupBytes is the largest commit that shares a statement with others.
+	groupBytes = 64 << 10
+	// groupWriters is how many statements are in flight, so that one stalled statement stalls few tasks.
+	groupWriters = 2
+	groupTimeout = 10 * time.Second
+)
+
+// A group writes the plain commits of many tasks in one statement, and so in one flush of the WAL.
+// A commit never waits for company: only those that arrive while the writers are busy share.
+type group struct {
+	queries *db.Queries
+
+	mu      sync.Mutex
+	waiting []*member
+	writers int
+}
+
+type member struct {
+	row  db.CommitAppendParams
+	done chan error
+}
+
+func (g *group) insert(ctx context.Context, row db.CommitAppendParams) error {
+	m := &member{row, make(chan error, 1)}
+	g.mu.Lock()
+	free := g.writers < groupWriters
+	if free {
+		g.writers++
+	} else {
+		g.waiting = append(g.waiting, m)
+	}
+	g.mu.Unlock()
+	if free {
+		ctx = context.WithoutCancel(ctx) // the statement is not this caller's alone
+		g.write(ctx, []*member{m})
+		if members := g.take(); members != nil {
+			go g.drain(ctx, members)
+		}
+	}
+	return <-m.done
+}
+
+func (g *group) drain(ctx context.Context, members []*member) {
+	for ; members != nil; members = g.take() {
+		g.write(ctx, members)
+	}
+}
+
+// take returns those who wait, or retires the caller as a writer.
+func (g *group) take() (members []*member) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if members, g.waiting = g.waiting, nil; members == nil {
+		g.writers--
+	}
+	return members
+}
+
+func (g *group) write(ctx context.Context, members []*member) {
+	// One order everywhere rules out a deadlock between two statements.
+	slices.SortFunc(members, func(a, b *member) int { return bytes.Compare(a.row.Task[:], b.row.Task[:]) })
+	rows := db.CommitAppendManyParams{Format: format}
+	var sent []*member
+	for i, m := range members {
+		if i > 0 && members[i-1].row.Task == m.row.Task { // the reply could not tell the two apart
+			m.done <- ErrStale
+			continue
+		}
+		sent = append(sent, m)
+		rows.Tasks, rows.Seqs, rows.Ats = append(rows.Tasks, m.row.Task), append(rows.Seqs, m.row.Seq), append(rows.Ats, m.row.At)
+		rows.Events, rows.Stamps = append(rows.Events, m.row.Events), append(rows.Stamps, m.row.Stamp)
+	}
+	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
+	defer cancel()
+	written, err := g.queries.CommitAppendMany(ctx, rows)
+	for _, m := range sent {
+		if err == nil && len(written) < len(sent) && !slices.Contains(written, m.row.Task) {
+			m.done <- ErrStale
+		} else {
+			m.done <- err
+		}
+	}
+}

@@ -1,0 +1,148 @@
+// Package journal keeps each task's log. Append is the only way to add to one, and the only source
+// of an Intent.
+package journal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/config"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+)
+
+// A Log is one task's events with their fold, as one goroutine holds them. Add stages more; they
+// are in the fold at once, and in the database after Append.
+type Log struct {
+	Task    *run.Task
+	Records []run.Record
+	Facts   run.Facts
+
+	committed int
+	// stamp is that of the facts. It is zero when they must be read again.
+	stamp int64
+	// doubted holds the bytes of a commit whose acknowledgement was lost.
+	doubted []byte
+}
+
+// Add stages events, all at the time of the facts.
+func (l *Log) Add(records ...run.Record) {
+	for _, record := range records {
+		l.Records = append(l.Records, l.Task.Apply(record, l.Facts.Now))
+	}
+}
+
+// Staged returns the events that are not yet committed.
+func (l *Log) Staged() []run.Record { return l.Records[l.committed:] }
+
+// Tick sets the facts' clock. It never runs backwards, though nodes' clocks differ.
+func (l *Log) Tick() {
+	l.Facts.Now = time.Now().UTC().Truncate(time.Microsecond) // as PostgreSQL keeps it
+	if l.Facts.Now.Before(l.Task.Now) {
+		l.Facts.Now = l.Task.Now
+	}
+}
+
+// New returns the log of a task that does not exist yet.
+func New() *Log {
+	l := &Log{Task: &run.Task{ID: uuid.Must(uuid.NewV7())}}
+	l.Tick()
+	return l
+}
+
+// Open reads a task's log and facts.
+func (j *Journal) Open(ctx context.Context, task uuid.UUID) (*Log, error) {
+	l := &Log{Task: &run.Task{ID: task}}
+	return l, j.Sync(ctx, l)
+}
+
+// Sync drops what is staged, and folds in what others have committed since.
+func (j *Journal) Sync(ctx context.Context, l *Log) error {
+	refused := len(l.Staged()) > 0
+	if refused {
+		l.Task, l.Records, l.doubted = &run.Task{ID: l.Task.ID}, l.Records[:l.committed], nil
+		for _, record := range l.Records {
+			l.Task.Apply(record, record.At)
+		}
+	}
+	rows, err := j.queries.CommitList(ctx, db.CommitListParams{Task: l.Task.ID, Seq: l.committed + 1})
+	if err != nil {
+		return fmt.Errorf("read the log of task %s: %w", l.Task.ID, err)
+	}
+	for _, row := range rows {
+		records, err := decode(row.Format, row.Events)
+		if err != nil {
+			return fmt.Errorf("read event %d of task %s: %w", row.Seq, l.Task.ID, err)
+		}
+		l.Facts.Now = row.At.UTC()
+		l.Add(records...)
+		l.committed = len(l.Records)
+	}
+	if l.committed == 0 {
+		return fault.NotFound("task")
+	}
+	if refused && len(rows) == 0 { // nobody was faster, so it was the facts that were stale
+		l.stamp = 0
+	}
+	defer l.Tick()
+	return j.learn(ctx, l)
+}
+
+// learn brings the facts up to date.
+func (j *Journal) learn(ctx context.Context, l *Log) (err error) {
+	if l.stamp == 0 {
+		if err := j.readAccess(ctx, l); err != nil {
+			return err
+		}
+	}
+	l.Facts.Pinned = map[int64]*spec.Config{}
+	for _, r := range l.Task.Root().Tree() {
+		if l.Facts.Pinned[r.Revision], err = j.config.Revision(ctx, r.Revision); err != nil {
+			return err
+		}
+	}
+	if l.Task.Trial() != nil { // a trial tries its own revision, which may never be live
+		l.Facts.Live = l.Facts.Pinned[l.Task.Root().Revision]
+	}
+	return nil
+}
+
+func (j *Journal) readAccess(ctx context.Context, l *Log) error {
+	asker := l.Task.Requester
+	account, _ := uuid.Parse(cmp.Or(asker.Service, asker.ID)) // a trial's requester has none
+	row, err := j.queries.FactsGet(ctx, account)
+	if err != nil {
+		return fmt.Errorf("read the requester of task %s: %w", l.Task.ID, err)
+	}
+	var now *config.Live
+	if now, err = j.config.AtLeast(ctx, row.Revision); err != nil {
+		return err
+	}
+	if l.Task.Trial() == nil {
+		if asker, err = asNow(asker, row); err != nil {
+			return err
+		}
+	}
+	l.Facts.Live, l.Facts.Requester, l.stamp = now.Config, asker, row.Stamp
+	return nil
+}
+
+// asNow gives a requester the access of their account as it stands. A customer keeps what the
+// service asserted, for as long as the service's own account lasts.
+func asNow(p identity.Person, account db.FactsGetRow) (identity.Person, error) {
+	p.Disabled = account.Disabled == nil || *account.Disabled
+	if p.Disabled || p.Service != "" {
+		return p, nil
+	}
+	p.Email, p.Roles, p.Attributes = *account.Email, account.Roles, nil
+	err := json.Unmarshal(account.Attributes, &p.Attributes)
+	return p, err
+}

@@ -1,0 +1,90 @@
+// Package live tells pages and workers that something has changed. A hint carries no data and can be
+// lost, so whoever gets one reads the database, and whoever waits for one also polls.
+package live
+
+import (
+	"sync"
+
+	"github.com/google/uuid"
+)
+
+// A Topic names something that can change.
+type Topic string
+
+// Topics that concern no single task.
+const (
+	Inbox  Topic = "inbox"
+	Config Topic = "config"
+)
+
+// Log changes at every commit to a task.
+func Log(task uuid.UUID) Topic { return Topic("l" + task.String()) }
+
+// Status changes with a task's status or open approvals.
+func Status(task uuid.UUID) Topic { return Topic("s" + task.String()) }
+
+// Input changes when someone other than its worker appends to a task.
+func Input(task uuid.UUID) Topic { return Topic("i" + task.String()) }
+
+// A Hub delivers hints within this node, and through Relay to the others.
+type Hub struct {
+	mu       sync.Mutex
+	watchers map[Topic]map[chan struct{}]struct{}
+	outgoing map[Topic]struct{}
+	pending  chan struct{}
+	streams  map[uuid.UUID]map[StreamKey][]byte
+}
+
+// NewHub returns a Hub with no watchers.
+func NewHub() *Hub {
+	return &Hub{
+		watchers: map[Topic]map[chan struct{}]struct{}{}, outgoing: map[Topic]struct{}{},
+		pending: make(chan struct{}, 1), streams: map[uuid.UUID]map[StreamKey][]byte{},
+	}
+}
+
+// Watch returns a channel that receives after any of the topics has changed, and a function that ends the watch.
+func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
+	hints := make(chan struct{}, 1)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, topic := range topics {
+		if h.watchers[topic] == nil {
+			h.watchers[topic] = map[chan struct{}]struct{}{}
+		}
+		h.watchers[topic][hints] = struct{}{}
+	}
+	return hints, func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, topic := range topics {
+			if delete(h.watchers[topic], hints); len(h.watchers[topic]) == 0 {
+				delete(h.watchers, topic)
+			}
+		}
+	}
+}
+
+// Publish announces changes. Call it after they are committed.
+func (h *Hub) Publish(topics ...Topic) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, topic := range topics {
+		h.wake(topic)
+		h.outgoing[topic] = struct{}{}
+	}
+	nudge(h.pending)
+}
+
+func (h *Hub) wake(topic Topic) {
+	for hints := range h.watchers[topic] {
+		nudge(hints)
+	}
+}
+
+func nudge(hints chan struct{}) {
+	select {
+	case hints <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,101 @@
+// Package model talks to model servers: it encodes a prompt, sends it, and reads the streamed reply.
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"bridle/internal/run"
+	"bridle/internal/spec"
+)
+
+// A Client sends requests to any model server.
+type Client struct{ web *http.Client }
+
+// NewClient returns a Client that keeps enough connections for thousands of runs.
+func NewClient() *Client {
+	return &Client{web: &http.Client{Transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 5 * time.Second,
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 4096,
+		IdleConnTimeout:     50 * time.Second,
+	}}}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.web.CloseIdleConnections() }
+
+// A Request is a recorded body and where it goes.
+type Request struct {
+	// Model has its key revealed.
+	Model spec.Model
+	Body  []byte
+	// Offers are the tools that the body lists, by which calls written as text are recognised.
+	Offers []run.Offer
+	// OnText receives the reply's text as it arrives.
+	OnText func(fragment string)
+}
+
+var errIdle = errors.New("idle")
+
+// Complete sends one request, once.
+func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *run.ModelError) {
+	sending, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	patience := request.Model.Patience()
+	idle := time.AfterFunc(patience, func() { cancel(errIdle) })
+	defer idle.Stop()
+
+	reply, err := c.exchange(sending, request, func(done bool) {
+		if done { // only the end of the body is left, which lets the connection be used again
+			patience = 100 * time.Millisecond
+		}
+		idle.Reset(patience)
+	})
+	switch {
+	case err == nil:
+		return reply, nil
+	case ctx.Err() != nil:
+		return nil, &run.ModelError{Cause: "The request was ended by Bridle.", Interrupted: true}
+	case errors.Is(context.Cause(sending), errIdle):
+		return nil, &run.ModelError{Cause: fmt.Sprintf("%s sent nothing for %s.", request.Model.BaseURL, request.Model.Patience()), Retryable: true}
+	}
+	return nil, classify(err, request.Model)
+}
+
+func (c *Client) exchange(ctx context.Context, request Request, heard func(done bool)) (*run.Replied, error) {
+	// Not openai.NewClient, which would send OPENAI_API_KEY to whatever address is configured.
+	api := openai.Client{Options: []option.RequestOption{
+		option.WithBaseURL(strings.TrimSuffix(strings.TrimSuffix(request.Model.BaseURL, "/"), "/chat/completions")),
+		option.WithHTTPClient(c.web),
+		option.WithMaxRetries(0),
+		option.WithRequestBody("application/json", request.Body),
+	}}
+	if key := string(request.Model.APIKey); key != "" {
+		api.Options = append(api.Options, option.WithAPIKey(key))
+	}
+	var response *http.Response
+	if err := api.Post(ctx, "chat/completions", nil, &response); err != nil {
+		if response != nil && response.StatusCode >= http.StatusBadRequest {
+			return nil, statusError(response)
+		}
+		return nil, err
+	}
+	defer response.Body.Close()
+	a := accumulator{onText: request.OnText}
+	if err := a.read(response, heard); err != nil {
+		return nil, err
+	}
+	return a.reply(request)
+}

@@ -1,0 +1,98 @@
+package model
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/run"
+	"bridle/internal/value"
+)
+
+// maxCalls bounds the calls of one reply.
+const maxCalls = 256
+
+// reply returns what the chunks add up to, or why nothing of them may be used.
+func (a *accumulator) reply(request Request) (*run.Replied, error) {
+	thought, text := splitThinking(value.Valid(a.text.String()))
+	reply := &run.Replied{Text: text, Reasoning: value.Valid(a.reasoning.String()) + thought, CutOff: a.finish == "length", Usage: a.usage}
+	if written := callsInText(text, request.Offers); len(a.calls) == 0 && written != nil {
+		a.calls, reply.Text = written, ""
+	}
+	switch {
+	case a.finish == "" && !a.done:
+		return nil, retryable("the stream ended before the reply was complete")
+	case a.finish == "error":
+		return nil, retryable("the server ended the reply with an error")
+	case a.finish == "content_filter":
+		return nil, &run.ModelError{Cause: "the provider's content filter stopped the reply"}
+	case reply.CutOff && (len(a.calls) > 0 || strings.HasPrefix(text, openCall)):
+		return nil, &run.ModelError{Cause: "the reply reached the model's output limit in the middle of its tool calls"}
+	case len(a.calls) > maxCalls:
+		return nil, retryable("the reply makes more than %d calls", maxCalls)
+	}
+	for _, parts := range a.calls {
+		call, err := parts.call(reply.Calls)
+		if err != nil {
+			return nil, err
+		}
+		reply.Calls = append(reply.Calls, call)
+	}
+	reply.SendBack = a.sendBack()
+	if reply.Usage == (run.Usage{}) {
+		output := a.text.Len() + a.reasoning.Len()
+		for _, call := range reply.Calls {
+			output += len(call.Name) + len(call.Arguments)
+		}
+		reply.Usage = run.Usage{Input: len(request.Body) / 4, Output: output / 4, Estimated: true}
+	}
+	return reply, nil
+}
+
+// splitThinking takes a leading <think> block off the text. One that never closes is all reasoning.
+func splitThinking(text string) (thought, visible string) {
+	rest, thinks := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "<think>")
+	if !thinks {
+		return "", text
+	}
+	thought, visible, _ = strings.Cut(rest, "</think>")
+	return strings.TrimSpace(thought), strings.TrimLeft(visible, "\r\n")
+}
+
+func (c *callParts) call(earlier []run.Proposed) (run.Proposed, error) {
+	arguments := strings.TrimSpace(c.arguments.String())
+	if parsed := gjson.Parse(arguments); parsed.Type == gjson.String && gjson.Valid(arguments) { // encoded twice
+		arguments = strings.TrimSpace(parsed.Str)
+	}
+	if arguments == "" || arguments == "null" {
+		arguments = "{}"
+	}
+	if arguments[0] != '{' || !gjson.Valid(arguments) || c.name == "" {
+		return run.Proposed{}, retryable("a call to %.80q has no name, or arguments that are not a JSON object", c.name)
+	}
+	call := run.Proposed{ID: value.Valid(c.id), Name: value.Valid(c.name), Arguments: value.Bytes(arguments)}
+	if call.ID == "" || slices.ContainsFunc(earlier, func(other run.Proposed) bool { return other.ID == call.ID }) {
+		call.ID = rand.Text()[:9] // the form that Mistral requires
+	}
+	if extra, err := value.Parse([]byte(c.extra)); c.extra != "" && err == nil {
+		call.SendBack = value.Encode(value.Object{"extra_content": extra})
+	}
+	return call, nil
+}
+
+func (a *accumulator) sendBack() []byte {
+	members := value.Object{}
+	if a.echo.Len() > 0 {
+		members["reasoning_content"] = a.echo.String()
+	}
+	for _, detail := range a.details {
+		list, _ := members["reasoning_details"].(value.Array)
+		members["reasoning_details"] = append(list, detail)
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	return value.Encode(members)
+}

@@ -1,0 +1,83 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/run"
+)
+
+// maxReplyBytes bounds a response as it arrives, framing included.
+const maxReplyBytes = 64 << 20
+
+// read feeds a response to the accumulator. openai-go's decoder is not used because it drops the
+// "error:" field, in which llama.cpp reports.
+func (a *accumulator) read(response *http.Response, heard func(done bool)) error {
+	body := &io.LimitedReader{R: response.Body, N: maxReplyBytes}
+	if strings.Contains(response.Header.Get("Content-Type"), "json") { // the server does not stream
+		whole, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		return a.chunk(string(whole))
+	}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(make([]byte, 1024), maxReplyBytes)
+	var event sseEvent
+	for !a.done && lines.Scan() {
+		if err := event.line(a, lines.Bytes()); err != nil {
+			return err
+		}
+		if bytes.HasPrefix(lines.Bytes(), []byte("data:")) {
+			heard(a.done)
+		}
+	}
+	if a.done {
+		_, _ = io.Copy(io.Discard, body)
+		return nil
+	}
+	if body.N == 0 {
+		return &run.ModelError{Cause: "the reply is larger than 64 MiB"}
+	}
+	if a.finish == "" && lines.Err() != nil {
+		return retryable("the stream broke: %v", lines.Err())
+	}
+	return nil
+}
+
+type sseEvent struct {
+	name string
+	// data holds the lines of a value that is not yet whole.
+	data string
+}
+
+// line acts on data as soon as it is whole, since not every server ends its events with a blank line.
+func (e *sseEvent) line(a *accumulator, line []byte) error {
+	field, content, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte(":"))
+	content = bytes.TrimSpace(content)
+	switch {
+	case len(line) == 0:
+		broken := strings.HasPrefix(e.data, "{")
+		if *e = (sseEvent{}); broken {
+			return retryable("a part of the stream is not JSON")
+		}
+	case string(field) == "event":
+		e.name = string(content)
+	case string(field) == "error", string(field) == "data" && e.name == "error":
+		return serverError(string(content), 0)
+	case string(field) == "data" && string(content) == "[DONE]":
+		a.done = true
+	case string(field) == "data":
+		if e.data += string(content); gjson.Valid(e.data) {
+			data := e.data
+			e.data = ""
+			return a.chunk(data)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package model
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/run"
+	"bridle/internal/value"
+)
+
+const openCall, closeCall = "<tool_call>", "</tool_call>"
+
+var (
+	functionBlock  = regexp.MustCompile(`(?s)^<function=([^>\s]+)>(.*)</function>$`)
+	parameterBlock = regexp.MustCompile(`(?s)<parameter=([^>]+)>\n?(.*?)\n?</parameter>`)
+)
+
+// callsInText reads calls that a server left as text. It returns nil unless the whole text is
+// blocks that name offered tools, so markup quoted in prose never runs.
+func callsInText(text string, offers []run.Offer) (calls []*callParts) {
+	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
+		rest, opens := strings.CutPrefix(text, openCall)
+		if !opens {
+			return nil
+		}
+		block, after, closes := strings.Cut(rest, closeCall)
+		call := callInBlock(strings.TrimSpace(block), offers)
+		if !closes || call == nil {
+			return nil
+		}
+		calls, text = append(calls, call), after
+	}
+	return calls
+}
+
+func callInBlock(block string, offers []run.Offer) *callParts {
+	call, markup := &callParts{name: gjson.Get(block, "name").Str}, functionBlock.FindStringSubmatch(block)
+	if markup != nil {
+		call.name = markup[1]
+	}
+	i := slices.IndexFunc(offers, func(offer run.Offer) bool { return offer.Name == call.name })
+	switch {
+	case i < 0:
+		return nil
+	case markup != nil:
+		call.arguments.Write(typedArguments(markup[2], offers[i]))
+	case gjson.Valid(block):
+		call.arguments.WriteString(gjson.Get(block, "arguments").Raw)
+	default: // it will not parse, so the model is asked again
+		call.arguments.WriteString(block)
+	}
+	return call
+}
+
+// typedArguments reads each value as JSON, unless the schema asks for text.
+func typedArguments(markup string, offer run.Offer) []byte {
+	arguments := value.Object{}
+	for _, parameter := range parameterBlock.FindAllStringSubmatch(markup, -1) {
+		name, text := parameter[1], parameter[2]
+		arguments[name] = value.OfText(text)
+		if strings.Contains(gjson.GetBytes(offer.Parameters, "properties."+gjson.Escape(name)+".type").Raw, `"string"`) {
+			arguments[name] = text
+		}
+	}
+	return value.Encode(arguments)
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"slices"
+
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// needsConfirmation reports whether a call within the step's limits still holds something that
+// the approver has not seen (G3).
+func (s Step) needsConfirmation(t *tool.Tool, args value.Object) bool {
+	switch {
+	case t.Effect == tool.Write && s.Effect != tool.Write: // it was approved as something milder
+		return true
+	case t.Effect == tool.Write:
+		fixed := !t.SendsWorkspace && s.covers(args, nil, Equals)
+		return !fixed && (!s.Waived || s.addsOptional(t.Input, args, nil))
+	case t.Outbound:
+		return !s.holdsAddress(t, args) && (!s.Waived || s.addsOptional(t.Input, args, nil))
+	}
+	return false
+}
+
+// limited reports whether a limit with one of the rules is on exactly this path.
+func (s Step) limited(at value.Path, rules ...Rule) bool {
+	return slices.ContainsFunc(s.Limits, func(l Limit) bool {
+		return slices.Contains(rules, l.Rule) && slices.Equal(value.ParsePath(l.Arg), at)
+	})
+}
+
+// covers reports whether one of the rules holds every value in v. It does not enter arrays, whose
+// length would still be open.
+func (s Step) covers(v value.Value, at value.Path, rules ...Rule) bool {
+	if s.limited(at, rules...) {
+		return true
+	}
+	object, ok := v.(value.Object)
+	if !ok || len(object) == 0 && len(at) > 0 {
+		return false
+	}
+	for name, member := range object {
+		if !s.covers(member, at.With(name), rules...) {
+			return false
+		}
+	}
+	return true
+}
+
+// addsOptional reports whether v has an argument that the schema does not require and no limit mentions.
+func (s Step) addsOptional(input *tool.Schema, v value.Value, at value.Path) bool {
+	if s.limited(at, Equals, OneOf, FromStep) {
+		return false
+	}
+	switch v := v.(type) {
+	case value.Array:
+		return slices.ContainsFunc(v, func(element value.Value) bool { return s.addsOptional(input, element, at.With(value.Each)) })
+	case value.Object:
+		for name, member := range v {
+			inner := at.With(name)
+			field, _ := input.Field(inner)
+			if !field.Required && !s.mentions(inner) || s.addsOptional(input, member, inner) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s Step) mentions(at value.Path) bool {
+	return slices.ContainsFunc(s.Limits, func(l Limit) bool { return value.ParsePath(l.Arg).Within(at) })
+}
+
+// holdsAddress reports whether the limits decide where an outbound read connects. When no argument
+// is recognisably the address, any of them could be.
+func (s Step) holdsAddress(t *tool.Tool, args value.Object) bool {
+	given := false
+	for _, address := range t.Input.Addresses() {
+		if found, _ := address.In(args); len(found) == 0 {
+			continue
+		}
+		given = true
+		held := s.limited(address, Under)
+		for i := range address {
+			held = held || s.limited(address[:i+1], Equals, OneOf)
+		}
+		if !held {
+			return false
+		}
+	}
+	return given || s.covers(args, nil, Equals, OneOf, Under)
+}
+
+// Bases lists the addresses that the step's under limits name.
+func (s Step) Bases() (bases []string) {
+	for _, limit := range s.Limits {
+		if base, ok := limit.operand().(string); ok && limit.Rule == Under {
+			bases = append(bases, base)
+		}
+	}
+	return bases
+}

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// An Edit is an approver's change to one step. Limits and counts can only narrow it.
+type Edit struct {
+	Step   string `json:"step" doc:"The step's id."`
+	Strike bool   `json:"strike,omitzero" doc:"Remove the step."`
+	// Limits are added to the step's own, and all must hold.
+	Limits   []Limit `json:"limits,omitempty" doc:"Limits to add to the step's own."`
+	MaxCalls int     `json:"max_calls,omitzero" doc:"A lower number of calls."`
+	Waive    bool    `json:"waive,omitzero" doc:"Do not ask again for calls within the step's limits."`
+}
+
+// Edited returns p with the edits made, or says why they leave a plan that cannot be followed.
+func (p Plan) Edited(edits []Edit, scope Scope) (Plan, error) {
+	p.Steps = slices.Clone(p.Steps)
+	for _, edit := range edits {
+		i := slices.IndexFunc(p.Steps, func(s Step) bool { return s.ID == edit.Step })
+		if i < 0 {
+			return p, fmt.Errorf("the plan has no step %q", edit.Step)
+		}
+		if edit.Strike {
+			p.Steps = slices.Delete(p.Steps, i, i+1)
+		} else if err := p.Steps[i].narrow(edit); err != nil {
+			return p, fmt.Errorf("step %q: %w", edit.Step, err)
+		}
+	}
+	if len(p.Steps)+len(p.Files) == 0 {
+		return p, errors.New("no step is left; reject the plan instead")
+	}
+	_, err := Validate(p, scope)
+	return p, err
+}
+
+func (s *Step) narrow(edit Edit) error {
+	if edit.MaxCalls < 0 || s.MaxCalls > 0 && edit.MaxCalls > s.MaxCalls {
+		return fmt.Errorf("max_calls can only be lowered from %d, to 1 or more", s.MaxCalls)
+	}
+	if edit.MaxCalls > 0 {
+		s.MaxCalls = edit.MaxCalls
+	}
+	s.Limits = slices.Concat(s.Limits, edit.Limits)
+	s.Waived = s.Waived || edit.Waive
+	return nil
+}

@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"bridle/internal/value"
+)
+
+// Evidence is one successful call of a step.
+type Evidence struct {
+	// Arguments holds what the model gave and what was sent. A result that repeats them proves nothing.
+	Arguments value.Value
+	Result    value.Value
+}
+
+// A History is what a run has done under its grant.
+type History interface {
+	// Used counts the calls that a step has let out.
+	Used(step string) int
+	Succeeded(step string) bool
+	Evidence(step string) []Evidence
+}
+
+// operand is nil for a value that cannot be read, which validation has ruled out.
+func (l Limit) operand() value.Value {
+	v, _ := value.Parse(l.Value)
+	return v
+}
+
+// source splits the value of a from_step limit.
+func (l Limit) source() (step string, at value.Path) {
+	text, _ := l.operand().(string)
+	step, rest, _ := strings.Cut(text, ".")
+	return step, value.ParsePath(rest)
+}
+
+// holds reports whether the argument is present and within the limit.
+func (l Limit) holds(args value.Object, h History) bool {
+	found, whole := value.ParsePath(l.Arg).In(args)
+	return whole && !slices.ContainsFunc(found, func(v value.Value) bool { return !l.admits(v, h) })
+}
+
+func (l Limit) admits(v value.Value, h History) bool {
+	operand, err := value.Parse(l.Value)
+	if err != nil {
+		return false
+	}
+	switch l.Rule {
+	case Equals:
+		return value.Equal(v, operand)
+	case OneOf:
+		choices, _ := operand.(value.Array)
+		return slices.ContainsFunc(choices, func(choice value.Value) bool { return value.Equal(v, choice) })
+	case AtLeast, AtMost:
+		number, isNumber := value.Rat(v)
+		bound, isBound := value.Rat(operand)
+		return isNumber && isBound && (number.Cmp(bound) == 0 || (number.Cmp(bound) > 0) == (l.Rule == AtLeast))
+	case Under:
+		text, _ := v.(string)
+		base, _ := operand.(string)
+		return isUnder(text, base)
+	case FromStep:
+		step, at := l.source()
+		return slices.ContainsFunc(h.Evidence(step), func(e Evidence) bool { return e.gives(v, at) })
+	}
+	return false
+}
+
+func (e Evidence) gives(v value.Value, at value.Path) bool {
+	if value.Contains(e.Arguments, v) {
+		return false
+	}
+	if len(at) == 0 {
+		return value.Contains(e.Result, v)
+	}
+	found, _ := at.In(e.Result)
+	return slices.ContainsFunc(found, func(candidate value.Value) bool { return value.Equal(candidate, v) })
+}

@@ -1,0 +1,75 @@
+// Package plan turns a model's reply into a plan, and decides whether an approved plan covers a call.
+package plan
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/tool"
+)
+
+// A Plan is what a model proposes to do.
+type Plan struct {
+	Summary string `json:"summary"`
+	Steps   []Step `json:"steps,omitempty"`
+	Files   []File `json:"files,omitempty"`
+}
+
+// A Step permits calls to one tool.
+type Step struct {
+	ID     string `json:"id,omitempty"`
+	Intent string `json:"intent"`
+	Tool   string `json:"tool"`
+	// MaxCalls of zero, once the plan is validated, leaves only the budget.
+	MaxCalls int     `json:"max_calls,omitzero"`
+	Required bool    `json:"required,omitzero"`
+	Limits   []Limit `json:"limits,omitempty"`
+
+	// The rest is set by the harness or the approver, never by the model.
+	Effect   tool.Effect `json:"effect,omitempty"`
+	Outbound bool        `json:"outbound,omitzero"`
+	// Waived means that the approver chose not to be asked again within the limits.
+	Waived bool `json:"waived,omitzero"`
+	// Standing marks a step that an admin granted in advance.
+	Standing bool `json:"standing,omitzero"`
+}
+
+// A File is one that the harness will ask the model for, and write.
+type File struct {
+	Path    string `json:"path"`
+	Purpose string `json:"purpose"`
+	// Uses names the earlier files that this one depends on. Nil means all of them.
+	Uses []string `json:"uses,omitzero"`
+}
+
+// A Limit holds one argument to a rule.
+type Limit struct {
+	Arg   string         `json:"arg"`
+	Rule  Rule           `json:"rule"`
+	Value jsontext.Value `json:"value"`
+}
+
+// A Rule is a kind of limit.
+type Rule string
+
+// The rules.
+const (
+	Equals   Rule = "equals"
+	OneOf    Rule = "one_of"
+	AtLeast  Rule = "at_least"
+	AtMost   Rule = "at_most"
+	Under    Rule = "under"
+	FromStep Rule = "from_step"
+)
+
+// A Grant is the steps that have been approved for a run, in order.
+type Grant []Step
+
+// Step finds a step by its id.
+func (g Grant) Step(id string) (Step, bool) {
+	for _, step := range g {
+		if step.ID == id {
+			return step, true
+		}
+	}
+	return Step{}, false
+}

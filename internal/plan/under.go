@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"net/url"
+	"path"
+	"strings"
+	"unicode"
+)
+
+// isUnder reports whether text is the path or URL base, or lies below it by whole segments.
+// Servers differ in how they read backslashes and escapes, so text must lie below in every reading.
+func isUnder(text, base string) bool {
+	if text == "" || base == "" || strings.ContainsFunc(text, unicode.IsControl) {
+		return false
+	}
+	if strings.Contains(base, "://") {
+		return isUnderURL(text, base)
+	}
+	// Either could pass as a relative path, and mean something else to the tool.
+	if strings.Contains(text, "://") || strings.HasPrefix(text, "~") != strings.HasPrefix(base, "~") {
+		return false
+	}
+	slashed := strings.NewReplacer(`\`, "/")
+	return isUnderPath(slashed.Replace(text), slashed.Replace(base)) && (strings.Contains(base, `\`) || isUnderPath(text, base))
+}
+
+func isUnderPath(text, base string) bool {
+	text, base = path.Clean(text), path.Clean(base)
+	if climbs(text) || path.IsAbs(text) != path.IsAbs(base) {
+		return false
+	}
+	return base == "." || base == "/" || text == base || strings.HasPrefix(text, base+"/")
+}
+
+func climbs(clean string) bool { return clean == ".." || strings.HasPrefix(clean, "../") }
+
+func isUnderURL(text, base string) bool {
+	u, err := url.Parse(text)
+	b, baseErr := url.Parse(base)
+	if err != nil || baseErr != nil || u.User != nil || u.Opaque != "" || origin(u) != origin(b) || strings.Contains(text, `\`) {
+		return false
+	}
+	if b.RawQuery != "" {
+		return u.RawQuery == b.RawQuery && u.EscapedPath() == b.EscapedPath()
+	}
+	// Browsers decode dots but not slashes; some servers decode twice, or drop ";parameters".
+	dots := strings.NewReplacer("%2e", ".", "%2E", ".")
+	lax := strings.NewReplacer(`\`, "/", "%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "..;", "../")
+	return isUnderPath("/"+u.Path, "/"+b.Path) &&
+		isUnderPath("/"+dots.Replace(u.EscapedPath()), "/"+dots.Replace(b.EscapedPath())) &&
+		isUnderPath("/"+lax.Replace(u.Path), "/"+lax.Replace(b.Path))
+}
+
+func origin(u *url.URL) string {
+	port := u.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + port
+}
+
+// Within reports whether address lies under one of bases. A tool that follows redirects asks at each hop.
+func Within(address string, bases []string) bool {
+	for _, base := range bases {
+		if isUnder(address, base) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// String words the limit for a person or a model: `plan must be "annual-pro"`.
+func (l Limit) String() string { return l.Arg + " must be " + l.Condition() }
+
+// Condition words what the argument must be.
+func (l Limit) Condition() string {
+	operand := string(value.Encode(l.operand()))
+	switch l.Rule {
+	case OneOf:
+		choices, _ := l.operand().(value.Array)
+		words := make([]string, len(choices))
+		for i, choice := range choices {
+			words[i] = string(value.Encode(choice))
+		}
+		return "one of " + strings.Join(words, ", ")
+	case AtLeast:
+		return "at least " + operand
+	case AtMost:
+		return "at most " + operand
+	case Under:
+		return "at or below " + operand
+	case FromStep:
+		step, at := l.source()
+		if len(at) == 0 {
+			return fmt.Sprintf("a value that step %q returned", step)
+		}
+		return fmt.Sprintf("the %s that step %q returned", at, step)
+	case Equals:
+	}
+	return operand
+}
+
+// Open lists the tool's arguments that no limit of the step mentions.
+func (s Step) Open(t *tool.Tool) (required, optional []string) {
+	root, _ := t.Input.Field(nil)
+	for _, name := range root.Names() {
+		at := value.Path{name}
+		if field, _ := t.Input.Field(at); s.mentions(at) {
+			continue
+		} else if field.Required {
+			required = append(required, name)
+		} else {
+			optional = append(optional, name)
+		}
+	}
+	return required, optional
+}
+
+// Count words a number of things: "1 call", "2 calls".
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,100 @@
+// Package postgres runs the embedded cluster, connects to any server, and keeps its schema current.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"bridle/db"
+	"bridle/migrations"
+)
+
+const defaultPoolSize = 20
+
+// Connect opens a pool, and brings the schema up to date.
+func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("the database URL cannot be read: %w", err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	if err := migrate(ctx, config.Copy()); err != nil {
+		return nil, err
+	}
+	// Both are shorter than a node's lease, so a node frozen in a transaction cannot hold up a takeover.
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	config.ConnConfig.RuntimeParams["lock_timeout"] = "7s"
+	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+}
+
+func migrate(ctx context.Context, config *pgxpool.Config) error {
+	config.MaxConns = 3
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	// The lock ends with its connection, when the pool closes or the process dies.
+	lock, err := pool.Acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("the database cannot be reached: %w", err)
+	}
+	defer lock.Release()
+	if _, err := lock.Exec(ctx, "SELECT pg_advisory_lock(hashtext('bridle migrations'))"); err != nil {
+		return err
+	}
+
+	handle := stdlib.OpenDBFromPool(pool)
+	defer handle.Close()
+	schema, err := goose.NewProvider(goose.DialectPostgres, handle, migrations.Files)
+	if err != nil {
+		return err
+	}
+	if stored, known, err := schema.GetVersions(ctx); err != nil {
+		return fmt.Errorf("read the schema's version: %w", err)
+	} else if stored > known {
+		return fmt.Errorf("a newer Bridle has used this database (its schema is version %d, and this program knows %d): run that version or a later one", stored, known)
+	}
+	jobs, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err == nil {
+		_, err = schema.Up(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	return nil
+}
+
+// InTx runs work in one transaction.
+func InTx(ctx context.Context, pool *pgxpool.Pool, work func(*db.Queries) error) error {
+	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return work(db.New(tx)) })
+}
+
+// Violates reports whether err is the breach of a unique constraint of that name.
+func Violates(err error, constraint string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.ConstraintName == constraint
+}
+
+// NoRow reports whether a query for one row found none.
+func NoRow(err error) bool { return errors.Is(err, pgx.ErrNoRows) }

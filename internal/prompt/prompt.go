@@ -1,0 +1,91 @@
+// Package prompt builds what a model is sent, from a run's state. It is pure, and what it builds at
+// one turn is the start of what it builds at the next, so that providers' caches work.
+package prompt
+
+import (
+	"bridle/internal/run"
+)
+
+// A Role is who speaks in a message.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one turn, in no provider's form. Equal messages encode alike.
+type Message struct {
+	Role Role
+	Text string
+	// CallID is the call that a Tool message answers.
+	CallID string
+	// Entry is the reply behind an Assistant message that may carry calls or reasoning.
+	Entry *run.Entry
+}
+
+// A Prompt is a whole request, with the source of each piece.
+type Prompt struct {
+	Messages []Message
+	Tools    []run.Offer
+	Pieces   []run.Piece
+	LeftOut  []run.Piece
+}
+
+// A Builder builds one run's prompts, and remembers the part that seldom changes.
+type Builder struct {
+	key     openingKey
+	opening Prompt
+}
+
+// openingKey holds all that the opening depends on and that can change while a worker's facts stand.
+type openingKey struct {
+	purpose run.Purpose
+	granted int
+}
+
+// Build returns the prompt for an action.
+func (b *Builder) Build(g run.Generate, f run.Facts) Prompt {
+	r, role := g.Run, f.Role(g.Run)
+	if key := (openingKey{g.Purpose, len(r.Grant)}); key != b.key {
+		b.key, b.opening = key, Prompt{Tools: r.Offers(role, g.Purpose)}
+		b.opening.addRules(r, g.Purpose, f)
+		b.opening.addBrief(r, f)
+	}
+	room := 3 * len(r.Transcript)
+	p := Prompt{
+		Tools:    b.opening.Tools,
+		Messages: append(make([]Message, 0, len(b.opening.Messages)+room), b.opening.Messages...),
+		Pieces:   append(make([]run.Piece, 0, len(b.opening.Pieces)+room), b.opening.Pieces...),
+	}
+	for _, entry := range r.Transcript {
+		p.addEntry(entry)
+	}
+	return p
+}
+
+// Separator stands between the pieces of one message.
+const Separator = "\n\n"
+
+// add appends text. It joins the last message if that has the same role, since some servers refuse
+// two in a row.
+func (p *Prompt) add(role Role, piece run.Piece, text string) {
+	if text == "" {
+		return
+	}
+	if last := len(p.Messages) - 1; last >= 0 && p.Messages[last].Role == role && p.Messages[last].Entry == nil {
+		p.Messages[last].Text += Separator + text
+		piece.Message, piece.Size = last, len(text)
+		p.Pieces = append(p.Pieces, piece)
+		return
+	}
+	p.addMessage(piece, Message{Role: role, Text: text})
+}
+
+func (p *Prompt) addMessage(piece run.Piece, m Message) {
+	piece.Message, piece.Size = len(p.Messages), len(m.Text)
+	p.Messages, p.Pieces = append(p.Messages, m), append(p.Pieces, piece)
+}

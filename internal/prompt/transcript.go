@@ -1,0 +1,104 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"bridle/internal/run"
+	"bridle/internal/value"
+)
+
+func (p *Prompt) addEntry(entry *run.Entry) {
+	piece := run.Piece{Source: string(entry.Source)}
+	switch entry.Source {
+	case run.FromModel:
+		if len(entry.Calls) > 0 || strings.TrimSpace(entry.Text) != "" {
+			p.addMessage(piece, Message{Role: Assistant, Text: entry.Text, Entry: entry})
+		}
+		for _, c := range entry.Calls {
+			p.addMessage(run.Piece{Source: "tool:" + c.Name}, Message{Role: Tool, CallID: c.ID, Text: cmp.Or(c.Result.Text, "(no output)")})
+		}
+	case run.FromPlan:
+		approved, _ := json.Marshal(entry.Plan) // it was decoded from JSON
+		p.add(User, piece, "A person approved this plan. Carry it out.\n"+string(approved))
+	case run.FromRequester, run.FromApprover, run.FromHarness:
+		p.add(User, piece, entry.Text)
+	}
+}
+
+// earlierTurns is how many turns of the conversation a follow-up is shown.
+const earlierTurns = 20
+
+// addBrief adds what came before the run, and then what it is asked.
+func (p *Prompt) addBrief(r *run.Run, _ run.Facts) {
+	root := r
+	for root.Parent != nil {
+		root = root.Parent
+	}
+	if r.Dispatch == nil {
+		p.addConversation(root)
+	}
+	if r.Brief != root.Brief {
+		p.add(User, run.Piece{Source: "requester", Reason: "the request behind the brief"}, "The requester asked: "+root.Brief)
+		p.add(User, run.Piece{Source: "agent:" + r.Parent.Agent}, "Your part of it: "+r.Brief)
+	} else {
+		p.add(User, run.Piece{Source: "requester", Updated: root.Began}, r.Brief)
+	}
+	for staged := r; staged.Stage > 0; staged = staged.Parent {
+		for stage := 1; stage < staged.Stage; stage++ {
+			for _, earlier := range staged.Parent.StageRuns(stage) {
+				p.add(User, run.Piece{Source: "agent:" + earlier.Agent, Reason: "an earlier stage"}, "The result of an earlier stage: "+earlier.Handback())
+			}
+		}
+	}
+	if root.Continues != nil {
+		p.add(User, run.Piece{Source: "harness", Reason: "this run is a retry"}, attemptSoFar(root.Continues))
+	}
+}
+
+// addConversation adds the task's earlier turns: what was asked and concluded, without tool output.
+func (p *Prompt) addConversation(root *run.Run) {
+	var earlier []*run.Run
+	for _, r := range root.Task().Roots() {
+		if r.Continues != nil && len(earlier) > 0 {
+			earlier = earlier[:len(earlier)-1] // a retry stands in for the turn that it repeats
+		}
+		if r == root {
+			break
+		}
+		earlier = append(earlier, r)
+	}
+	for _, r := range earlier[max(0, len(earlier)-earlierTurns):] {
+		piece := run.Piece{Source: "requester", Reason: "an earlier turn", Updated: r.Began}
+		p.add(User, piece, r.Brief)
+		for _, a := range r.Task().Approvals {
+			if a.Type == run.KindQuestion && a.State == run.Accepted && !a.Opened.Before(r.Began) && !a.Opened.After(r.Ended) {
+				p.add(User, piece, fmt.Sprintf("(Asked %q, the requester answered: %s)", a.Text, a.Votes[0].Comment))
+			}
+		}
+		for _, entry := range r.Transcript {
+			if entry.Source == run.FromRequester {
+				p.add(User, piece, entry.Text)
+			}
+		}
+		p.add(Assistant, run.Piece{Source: "conclusion", Reason: "an earlier turn", Updated: r.Ended}, r.Conclusion.Text)
+		p.add(User, run.Piece{Source: "harness", Reason: "an earlier turn"}, "(The harness's record of that turn. "+r.Conclusion.Account.String()+")")
+	}
+}
+
+func attemptSoFar(attempt *run.Run) string {
+	lines := []string{"This is a retry. Plan only what remains, and do not repeat a write. The last attempt ended so:", attempt.Conclusion.Account.String()}
+	for ; attempt != nil; attempt = attempt.Continues {
+		for _, r := range attempt.Tree() {
+			for _, c := range r.Calls {
+				if c.Succeeded() && c.Intent != nil {
+					lines = append(lines, fmt.Sprintf("Already done: %s %s returned: %s", c.Name, c.Args(), value.Cut(c.Result.Text, 4000)))
+				}
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
+}

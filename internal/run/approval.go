@@ -1,0 +1,207 @@
+package run
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/fault"
+	"bridle/internal/plan"
+	"bridle/internal/value"
+)
+
+// A Kind is what an approval asks of a person.
+type Kind string
+
+// The kinds of approval.
+const (
+	KindPlan      Kind = "plan"
+	KindAmendment Kind = "amendment"
+	KindWrite     Kind = "write"
+	KindQuestion  Kind = "question"
+	KindUnknown   Kind = "unknown_outcome"
+	KindBudget    Kind = "budget"
+	KindHandover  Kind = "handover"
+)
+
+// A Subject is what a person is shown. A decision is bound to its digest.
+type Subject struct {
+	Plan *plan.Plan `json:"plan,omitzero"`
+	// Call is the call that waits for the decision, if one does.
+	Call      int            `json:"call,omitzero"`
+	Tool      string         `json:"tool,omitempty"`
+	Step      string         `json:"step,omitempty"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+	Wire      jsontext.Value `json:"wire,omitzero"`
+	// Changed means that the arguments are an approver's, and no longer the model's.
+	Changed bool `json:"changed,omitzero"`
+	// Waive means that later calls within the step's limits go without a question.
+	Waive bool `json:"waive,omitzero"`
+	// Text is the question, the reason for a handover, the budget that is spent, or why an outcome is unknown.
+	Text string `json:"text,omitempty"`
+}
+
+// An Approval is anything that waits, or waited, for a person.
+type Approval struct {
+	// Asked holds the subject and digest as they now stand, after any edit.
+	Asked
+	Run            *Run
+	State          ApprovalState
+	Opened, Closed time.Time
+	// Votes holds the decisions on the present subject.
+	Votes []*Decided
+}
+
+// An ApprovalState says whether and how an approval ended.
+type ApprovalState string
+
+// The states of an approval.
+const (
+	Undecided ApprovalState = "open"
+	Accepted  ApprovalState = "approved" // also answered, or settled either way
+	Refused   ApprovalState = "rejected"
+	Revised   ApprovalState = "revised"
+	Lapsed    ApprovalState = "expired"
+	Withdrawn ApprovalState = "withdrawn" // its run ended first
+)
+
+// ID names the approval among all tasks.
+func (a *Approval) ID() string { return fmt.Sprintf("%s.%d", a.Run.task.ID, a.Approval) }
+
+func (r *Run) ask(kind Kind, subject Subject, f Facts) Append {
+	rules, expiry, reminder := r.rules(kind, subject, f)
+	record := r.open(kind, subject, rules)
+	asked := record.Event.(*Asked) //nolint:forcetypeassert // open made it
+	asked.Expires = f.Now.Add(expiry)
+	if reminder > 0 && reminder < expiry {
+		asked.Remind = f.Now.Add(reminder)
+	}
+	return Append{record}
+}
+
+// open asks with no expiry.
+func (r *Run) open(kind Kind, subject Subject, rules []Rule) Record {
+	n := len(r.task.Approvals) + 1
+	return r.record(&Asked{Approval: n, Type: kind, Summary: r.summarize(kind, subject), Subject: subject, Digest: r.digest(n, subject), Rules: rules})
+}
+
+func (r *Run) digest(approval int, subject Subject) string {
+	hash := sha256.New()
+	_, _ = fmt.Fprint(hash, r.task.ID, approval)
+	_ = json.MarshalWrite(hash, subject, jsontext.AllowInvalidUTF8(true)) // its JSON was all parsed before
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+func (r *Run) summarize(kind Kind, s Subject) string {
+	summary := s.Text
+	switch kind {
+	case KindPlan, KindAmendment:
+		summary = s.Plan.Summary
+	case KindWrite:
+		summary = fmt.Sprintf("Call %s with %s", s.Tool, s.Wire)
+	case KindUnknown:
+		summary = fmt.Sprintf("Did the call to %s happen? It was sent with %s", s.Tool, s.Wire)
+	case KindBudget:
+		summary = fmt.Sprintf("%s has used its budget of %s", r.Agent, s.Text)
+	case KindQuestion, KindHandover:
+	}
+	return value.Clean(summary, 2000)
+}
+
+// onTime returns what the clock alone makes due.
+func (a *Approval) onTime(now time.Time) Action {
+	if a.expiredAt(now) {
+		return append(Append{a.Run.record(&Expired{Approval: a.Approval})},
+			a.Run.stop(ExpiredRun, fault.Approval, fmt.Sprintf("Nobody decided on the %s in time.", a.Type))...)
+	}
+	if !a.Remind.IsZero() && !now.Before(a.Remind) {
+		return Append{a.Run.record(&Reminded{Approval: a.Approval})}
+	}
+	return nil
+}
+
+func (a *Approval) expiredAt(now time.Time) bool {
+	return !a.Expires.IsZero() && !now.Before(a.Expires)
+}
+
+// approvalOf returns the approval that granted a step, or that last waived its questions.
+func (r *Run) approvalOf(step string) *Approval {
+	for _, a := range slices.Backward(r.task.Approvals) {
+		if a.Run != r || a.State != Accepted {
+			continue
+		}
+		if a.Waive && a.Step == step || a.Plan != nil && slices.ContainsFunc(a.Plan.Steps, func(s plan.Step) bool { return s.ID == step }) {
+			return a
+		}
+	}
+	return nil
+}
+
+// confirmation returns the approval that confirmed c.
+func (t *Task) confirmation(c *Call) *Approval {
+	for _, a := range slices.Backward(t.Approvals) {
+		if a.Type == KindWrite && a.Call == c.N && a.State == Accepted {
+			return a
+		}
+	}
+	return nil
+}
+
+func (a *Approval) close(state ApprovalState) {
+	t := a.Run.task
+	a.State, a.Closed = state, t.Now
+	t.open = slices.DeleteFunc(slices.Clone(t.open), func(other *Approval) bool { return other == a })
+	if a.Run.waiting == a {
+		a.Run.waiting = nil
+	}
+}
+
+func (e *Asked) apply(t *Task, r *Run) {
+	a := &Approval{Asked: *e, Run: r, State: Undecided, Opened: t.Now}
+	t.Approvals, t.open = append(t.Approvals, a), append(t.open, a)
+	if c := t.Call(e.Call); c != nil {
+		c.State, c.Approval, c.again = Held, a, time.Time{}
+		return
+	}
+	r.waiting = a
+	if r.reply != nil && e.Type == KindQuestion {
+		r.reply.draft = false // the answer means nothing without it
+	}
+	r.reply, r.returns = nil, 0
+}
+
+func (e *Decided) apply(t *Task, r *Run) {
+	a := t.Approval(e.Approval)
+	if e.Edited != nil {
+		a.Subject, a.Digest, a.Summary, a.Votes = *e.Edited, e.Digest, r.summarize(a.Type, *e.Edited), nil
+	}
+	a.Votes = append(a.Votes, e)
+	if !e.Settles {
+		return
+	}
+	a.close(e.Verdict.state())
+	c := t.Call(a.Call)
+	switch {
+	case a.Type == KindBudget && e.Verdict == Approve:
+		r.raises++
+	case a.Type == KindWrite && e.Verdict == Approve:
+		c.State, c.Confirmed = Pending, &a.Subject
+		if a.Waive {
+			r.Grant = slices.Clone(r.Grant)
+			step := &r.Grant[slices.IndexFunc(r.Grant, func(s plan.Step) bool { return s.ID == a.Step })]
+			step.Waived = true
+		}
+	case a.Type == KindQuestion && c != nil && c.Input != nil:
+		answered := *c.Input
+		answered.Answer, answered.Declined = e.Comment, e.Verdict == Reject
+		c.State, c.Input = Pending, &answered
+	}
+}
+
+func (e *Expired) apply(t *Task, _ *Run)  { t.Approval(e.Approval).close(Lapsed) }
+func (e *Reminded) apply(t *Task, _ *Run) { t.Approval(e.Approval).Remind = time.Time{} }

@@ -1,0 +1,70 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"bridle/internal/plan"
+	"bridle/internal/spec"
+)
+
+// Spending is what a run and its children have used.
+type Spending struct {
+	// Steps counts model requests.
+	Steps int `json:"steps"`
+	Usage
+}
+
+// Tokens counts input and output together.
+func (u Usage) Tokens() int { return u.Input + u.Output }
+
+func (r *Run) spend(s Spending) {
+	for ; r != nil; r = r.Parent {
+		r.Spent.Steps += s.Steps
+		r.Spent.Input += s.Input
+		r.Spent.Cached += s.Cached
+		r.Spent.Output += s.Output
+		r.Spent.Cost += s.Cost
+		r.Spent.Estimated = r.Spent.Estimated || s.Estimated
+	}
+}
+
+// overBudget reports whether r or a run above it has spent its budget. The action, if any, asks a
+// person to grant as much again.
+func (r *Run) overBudget(f Facts) (bool, Action) {
+	for owner := r; owner != nil; owner = owner.Parent {
+		spent := owner.spentBudget(f)
+		if spent == "" {
+			continue
+		}
+		if slices.ContainsFunc(r.task.open, func(a *Approval) bool { return a.Run == owner && a.Type == KindBudget }) {
+			return true, nil
+		}
+		return true, owner.ask(KindBudget, Subject{Text: spent}, f)
+	}
+	return false, nil
+}
+
+// spentBudget words the part of the run's own budget that is used up, if any is.
+func (r *Run) spentBudget(f Facts) string {
+	role := f.Role(r)
+	budget, times := role.Budget, r.raises+1
+	steps := cmp.Or(budget.Steps, spec.DefaultSteps*max(1, len(slices.Concat(role.Stages...)))) * times
+	worked := r.task.Worked - r.workedBefore
+	if r.task.Active {
+		worked += max(0, f.Now.Sub(r.task.Now))
+	}
+	switch {
+	case r.Spent.Steps >= steps:
+		return plan.Count(steps, "model call")
+	case budget.Tokens > 0 && r.Spent.Tokens() >= budget.Tokens*times:
+		return plan.Count(budget.Tokens*times, "token")
+	case budget.Cost > 0 && r.Spent.Cost >= budget.Cost*float64(times):
+		return fmt.Sprintf("$%.4g", budget.Cost*float64(times))
+	case budget.Time > 0 && worked >= time.Duration(budget.Time)*time.Duration(times):
+		return (budget.Time * spec.Duration(times)).String() + " of work"
+	}
+	return ""
+}

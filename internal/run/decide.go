@@ -1,0 +1,198 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/plan"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// A Verdict is a person's answer to an approval.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve      Verdict = "approve"
+	Reject       Verdict = "reject"
+	Revise       Verdict = "revise"
+	Answer       Verdict = "answer"
+	Happened     Verdict = "happened"
+	DidNotHappen Verdict = "did_not_happen"
+)
+
+func (v Verdict) state() ApprovalState {
+	if state, ok := (map[Verdict]ApprovalState{Reject: Refused, Revise: Revised})[v]; ok {
+		return state
+	}
+	return Accepted
+}
+
+// Verdicts lists the answers that a kind of approval takes.
+func (k Kind) Verdicts() []Verdict {
+	switch k {
+	case KindQuestion:
+		return []Verdict{Answer, Reject}
+	case KindUnknown:
+		return []Verdict{Happened, DidNotHappen}
+	case KindBudget, KindHandover:
+		return []Verdict{Approve, Reject}
+	case KindPlan, KindAmendment, KindWrite:
+	}
+	return []Verdict{Approve, Reject, Revise}
+}
+
+// A Decision is what a person sends.
+type Decision struct {
+	Verdict Verdict
+	// Digest is that of the subject that the person was shown.
+	Digest  string
+	Comment string
+	// Edits narrow a plan. Arguments replace those of a write, and Waive ends that step's questions.
+	Edits     []plan.Edit
+	Arguments jsontext.Value
+	Waive     bool
+}
+
+// Decide returns the events that follow from a person's decision, or why it does not count.
+func Decide(a *Approval, by identity.Person, d Decision, f Facts) ([]Record, error) {
+	d.Comment = strings.TrimSpace(value.Valid(d.Comment))
+	if err := a.accepts(by, d, f); err != nil {
+		return nil, err
+	}
+	decided := &Decided{Approval: a.Approval, By: by.Ref(), Verdict: d.Verdict, Comment: d.Comment, Digest: a.Digest, Meets: a.meets(by), Settles: true}
+	subject := a.Subject
+	if d.Verdict == Approve {
+		edited, err := a.edit(d, f)
+		if err != nil {
+			return nil, fault.Invalid("The edit cannot be made: %v", err)
+		}
+		votes := a.Votes
+		if digest := a.Run.digest(a.Approval, edited); digest != a.Digest {
+			subject, decided.Edited, decided.Digest, votes = edited, &edited, digest, nil
+		}
+		decided.Settles = len(a.unmet(append(slices.Clip(votes), decided))) == 0
+	}
+	records := []Record{a.Run.record(decided)}
+	if !decided.Settles {
+		return records, nil
+	}
+	return append(records, a.consequences(decided, subject)...), nil
+}
+
+func (a *Approval) accepts(by identity.Person, d Decision, f Facts) error {
+	switch {
+	case len(a.meets(by)) == 0:
+		return fault.Forbidden("This %s is for %s to decide.", a.Type, a.Rules[0])
+	case a.State != Undecided:
+		return fault.Conflict("This %s is no longer open: it was %s.", a.Type, a.State)
+	case a.expiredAt(f.Now):
+		return fault.Conflict("This %s has expired.", a.Type)
+	case !slices.Contains(a.Type.Verdicts(), d.Verdict):
+		return fault.Invalid("The decision on a %s is one of %v.", a.Type, a.Type.Verdicts())
+	case d.Digest != a.Digest:
+		return fault.Conflict("This %s has changed since you saw it. Look at it again.", a.Type)
+	case d.Verdict == Approve && a.hasVoted(by):
+		return fault.Conflict("You have already approved this %s. It waits for %s.", a.Type, a.Unmet()[0])
+	case (d.Verdict == Answer || d.Verdict == Revise) && d.Comment == "":
+		return fault.Invalid("To %s, write a comment.", d.Verdict)
+	case len(d.Edits) > 0 && a.Plan == nil || (d.Arguments != nil || d.Waive) && a.Type != KindWrite:
+		return fault.Invalid("Edits belong to a plan; arguments and waive belong to a write.")
+	}
+	return nil
+}
+
+// edit returns the subject as the decision changes it. An edited call takes the whole path again.
+func (a *Approval) edit(d Decision, f Facts) (Subject, error) {
+	subject := a.Subject
+	if len(d.Edits) > 0 {
+		edited, err := a.Plan.Edited(d.Edits, a.Run.scope(f))
+		subject.Plan = &edited
+		return subject, err
+	}
+	if d.Arguments != nil && !value.Equal(value.OfText(string(d.Arguments)), value.OfText(string(a.Arguments))) {
+		c := a.Run.task.Call(a.Call)
+		cleared, refusal := c.clear(d.Arguments, f)
+		if refusal != nil {
+			reason, _, _ := strings.Cut(refusal.Text, ". Nothing was sent")
+			return subject, errors.New(reason)
+		}
+		subject = cleared.subject(c)
+		subject.Changed = true
+	}
+	subject.Waive = a.Waive || d.Waive
+	return subject, nil
+}
+
+func (a *Approval) consequences(d *Decided, s Subject) []Record {
+	r, c := a.Run, a.Run.task.Call(s.Call)
+	said := ""
+	if d.Comment != "" {
+		said = " They said: " + d.Comment
+	}
+	stop := func(r *Run, outcome Outcome, reason string) []Record {
+		return []Record{r.record(&Stopped{Outcome: outcome, Boundary: fault.Approval, Reason: d.By.Name + " " + reason + said, By: &d.By})}
+	}
+	// reply gives the model the decision: as the result of the call that waits, or else as a message.
+	reply := func(status tool.Status, source Source, text string) []Record {
+		if c == nil {
+			return []Record{r.record(&Told{Source: source, Text: text, By: &d.By})}
+		}
+		result := &Resulted{Call: c.N, Status: status, Text: text}
+		if status != tool.OK || a.Type == KindUnknown {
+			result.Boundary = fault.Approval
+		}
+		return []Record{r.record(result)}
+	}
+
+	switch {
+	case a.Type == KindQuestion && c != nil && c.Input != nil: // the source reads it, at the next attempt
+		return nil
+	case d.Verdict == Answer:
+		return reply(tool.OK, FromRequester, d.Comment)
+	case d.Verdict == Happened:
+		return reply(tool.OK, "", "The reply was lost, but a person checked: the call happened. Do not repeat it."+said)
+	case d.Verdict == DidNotHappen:
+		return reply(tool.Unsent, "", "NOT_DONE: the reply was lost, and a person checked: the call did not happen. You may make it again."+said)
+	case d.Verdict == Revise:
+		return reply(tool.Refused, FromApprover, fmt.Sprintf("REVISE: the approver wants a different %s.%s", a.Type, said))
+	case a.Type == KindHandover && d.Verdict == Approve:
+		return stop(r.task.Root(), HandedOver, fmt.Sprintf("took the task over. The agent's reason: %s", s.Text))
+	case a.Type == KindHandover:
+		return stop(r.task.Root(), Declined, fmt.Sprintf("did not take the task over. The agent's reason: %s", s.Text))
+	case d.Verdict == Approve:
+		return a.approved(d, s)
+	case a.Type == KindBudget:
+		return stop(r, OverBudget, fmt.Sprintf("did not raise the budget of %s.", s.Text))
+	case a.Type == KindPlan || a.Type == KindQuestion:
+		return stop(r, Rejected, fmt.Sprintf("rejected the %s.", a.Type))
+	}
+	return reply(tool.Refused, FromApprover, fmt.Sprintf("REJECTED: a person rejected this %s. Nothing was sent; do not try it another way.%s", a.Type, said))
+}
+
+func (a *Approval) approved(d *Decided, s Subject) (records []Record) {
+	r, c := a.Run, a.Run.task.Call(s.Call)
+	tell := func(text string) {
+		records = append(records, r.record(&Told{Source: FromApprover, Text: text, By: &d.By}))
+	}
+	if s.Plan != nil {
+		records = append(records, r.record(&Granted{Approval: a.Approval, Plan: *s.Plan}))
+		if c != nil {
+			records = append(records, c.answer("Approved."))
+		}
+	}
+	if s.Changed {
+		tell(fmt.Sprintf("The approver changed the arguments of your call to %s. It was made with: %s", s.Tool, s.Arguments))
+	}
+	if d.Comment != "" && a.Type != KindBudget {
+		tell("The approver adds: " + d.Comment)
+	}
+	return records
+}

@@ -1,0 +1,67 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/identity"
+	"bridle/internal/spec"
+)
+
+// maxDepth bounds a chain of dispatches, which configuration may make circular.
+const maxDepth = 4
+
+var dispatch = &control{
+	Offer: Offer{"dispatch", "Give a brief to one of your agents and wait for its result. Call it several times in one reply to run them side by side.",
+		jsontext.Value(`{"type":"object","properties":{"agent":{"type":"string"},"brief":{"type":"string","description":"What it must do, and all that it needs to know."}},"required":["agent","brief"]}`)},
+	acting: func(r *Run, role *spec.Role) bool { return len(role.Delegates) > 0 && r.depth() < maxDepth },
+	shares: true,
+	handle: func(c *Call, f Facts) (Append, error) {
+		var args struct {
+			Agent string `json:"agent"`
+			Brief string `json:"brief"`
+		}
+		if err := json.Unmarshal(c.Args(), &args); err != nil || strings.TrimSpace(args.Brief) == "" {
+			return nil, errors.New("give agent and brief as texts")
+		}
+		var names []string
+		for _, delegate := range Delegates(f.Role(c.Run), f.Requester) {
+			names = append(names, delegate.Name)
+		}
+		if !slices.Contains(names, args.Agent) {
+			return nil, fmt.Errorf("there is no agent %.80q for this requester; there are: %s", args.Agent, strings.Join(names, ", "))
+		}
+		return Append{c.Run.start(Started{Agent: args.Agent, Brief: args.Brief, Call: c.N})}, nil
+	},
+}
+
+// Delegates returns the agents that role may dispatch for this requester.
+func Delegates(role *spec.Role, requester identity.Person) []*spec.Role {
+	return slices.DeleteFunc(slices.Clone(role.Delegates), func(d *spec.Role) bool { return !requester.Meets(d.Roles) })
+}
+
+// start begins a child. It inherits the world and the configuration, and no authority.
+func (r *Run) start(child Started) Record {
+	child.Parent, child.Revision, child.Trial = r.ID, r.Revision, r.Trial
+	return Record{Run: len(r.task.Runs) + 1, Event: &child}
+}
+
+// Handback is a concluded run's result as another run reads it.
+func (r *Run) Handback() string {
+	account := r.Conclusion.Account
+	handback, _ := json.Marshal(struct { // nothing in it can fail to encode
+		Agent   string         `json:"agent"`
+		Outcome Outcome        `json:"outcome"`
+		Reason  string         `json:"reason,omitempty"`
+		Text    string         `json:"text,omitempty"`
+		Output  jsontext.Value `json:"output,omitempty"`
+		Writes  []Write        `json:"writes,omitempty"`
+		NotDone []NotDone      `json:"not_done,omitempty"`
+	}{r.Agent, account.Outcome, account.Reason, r.Conclusion.Text, r.Conclusion.Output, account.Writes, account.NotDone}, jsontext.AllowInvalidUTF8(true))
+	return string(handback)
+}

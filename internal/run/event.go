@@ -1,0 +1,240 @@
+// Package run is the pure core. A Task is the fold of its events, Next names the action that is due,
+// and Decide turns a person's decision into events. Nothing here reads a clock, a database or a network.
+package run
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/plan"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// An Event is one thing that happened. Events are stored, so their JSON is a format: add to it, and
+// never change what a field means.
+type Event interface {
+	Kind() string
+	// apply folds the event into the task. r is nil for an event of the task as a whole.
+	apply(t *Task, r *Run)
+}
+
+// A Record is an event in its place in a task's log.
+type Record struct {
+	// Run counts from 1; it is 0 for an event of the task as a whole.
+	Run   int
+	Event Event
+	// Seq and At are set when the record is applied.
+	Seq int
+	At  time.Time
+}
+
+// Submitted is a task's first event.
+type Submitted struct {
+	Requester identity.Person `json:"requester"`
+	Metadata  identity.Fields `json:"metadata,omitempty"`
+	// Origin says how the task came in: "web", "api", "schedule:NAME" and so on.
+	Origin string `json:"origin,omitempty"`
+}
+
+// Queued hands the task to a new worker, and so fences any earlier one.
+type Queued struct {
+	Why Wake `json:"why"`
+}
+
+// A Wake is a reason to start a worker.
+type Wake string
+
+// The reasons to start a worker.
+const (
+	WakeInput    Wake = "input"    // a person added something
+	WakeTimer    Wake = "timer"    // an expiry, a reminder or a retry is due
+	WakeTakeover Wake = "takeover" // the last worker's node died
+	WakeHandoff  Wake = "handoff"  // the last worker's node is stopping
+)
+
+// Parked says that nothing is due, so the task has no worker.
+type Parked struct {
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Started is a run's first event.
+type Started struct {
+	Agent    string `json:"agent"`
+	Brief    string `json:"brief"`
+	Revision int64  `json:"revision"`
+	// Trial is set when fixtures stand in for the sources beneath the gate.
+	Trial *Trial `json:"trial,omitzero"`
+	// Parent is the dispatching run, with its Call or its Stage (from 1).
+	Parent int `json:"parent,omitzero"`
+	Call   int `json:"call,omitzero"`
+	Stage  int `json:"stage,omitzero"`
+	// Continues is the run that this one retries.
+	Continues int `json:"continues,omitzero"`
+}
+
+// A Trial is a world in which nothing real is touched.
+type Trial struct {
+	// Fixture is the scenario's own description of that world.
+	Fixture jsontext.Value `json:"fixture"`
+	// Clock, when set, is the date that the model is told.
+	Clock time.Time `json:"clock,omitzero"`
+}
+
+// Told adds text for the model to read at its next turn.
+type Told struct {
+	Source Source `json:"source"`
+	Text   string `json:"text"`
+	// By is set when a person wrote it.
+	By *identity.Ref `json:"by,omitzero"`
+}
+
+// Requested records a model request before it is sent.
+type Requested struct {
+	Purpose Purpose `json:"purpose"`
+	Model   string  `json:"model"`
+	Body    Splice  `json:"body"`
+	// The request's pieces are the first KeptPieces of the run's request before, and then Pieces.
+	KeptPieces int     `json:"kept_pieces,omitzero"`
+	Pieces     []Piece `json:"pieces,omitempty"`
+	// LeftOut lists what was considered for the request and did not go in.
+	LeftOut []Piece `json:"left_out,omitempty"`
+}
+
+// Replied is a model's complete reply.
+type Replied struct {
+	Text      string     `json:"text,omitempty"`
+	Calls     []Proposed `json:"calls,omitempty"`
+	Reasoning string     `json:"reasoning,omitempty"`
+	// SendBack holds members that this message must carry when it goes back to the same model.
+	SendBack jsontext.Value `json:"send_back,omitempty"`
+	// CutOff means that the text ended at the model's output limit.
+	CutOff bool  `json:"cut_off,omitzero"`
+	Usage  Usage `json:"usage,omitzero"`
+}
+
+// Proposed is a call as the model wrote it.
+type Proposed struct {
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Arguments value.Bytes    `json:"arguments"`
+	SendBack  jsontext.Value `json:"send_back,omitempty"`
+}
+
+// Usage is what model requests cost.
+type Usage struct {
+	Input     int     `json:"input,omitzero"`
+	Cached    int     `json:"cached,omitzero"`
+	Output    int     `json:"output,omitzero"`
+	Cost      float64 `json:"cost,omitzero"`
+	Estimated bool    `json:"estimated,omitzero"`
+}
+
+// Failed is a model request that gave no usable reply.
+type Failed struct {
+	Boundary fault.Boundary `json:"boundary"`
+	Cause    string         `json:"cause"`
+	// Again is when to ask again. Without it the model is given up on.
+	Again time.Time `json:"again,omitzero"`
+	// Overflow means that the request was too long for the model.
+	Overflow bool `json:"overflow,omitzero"`
+}
+
+// Returned sends the last reply back to the model, with what was wrong.
+type Returned struct {
+	Reason string `json:"reason"`
+	// Reminder marks the one reminder of required steps.
+	Reminder bool `json:"reminder,omitzero"`
+}
+
+// Asked opens an approval.
+type Asked struct {
+	Approval int    `json:"approval"`
+	Type     Kind   `json:"kind"`
+	Summary  string `json:"summary"`
+	Subject
+	Digest string `json:"digest"`
+	// Rules must all be met.
+	Rules   []Rule    `json:"rules"`
+	Expires time.Time `json:"expires,omitzero"`
+	Remind  time.Time `json:"remind,omitzero"`
+}
+
+// Decided is one person's decision on an approval.
+type Decided struct {
+	Approval int          `json:"approval"`
+	By       identity.Ref `json:"by"`
+	Verdict  Verdict      `json:"decision"`
+	Comment  string       `json:"comment,omitempty"`
+	// Digest is that of the subject as it was decided.
+	Digest string `json:"digest"`
+	// Edited is the subject after the person's edits, which void earlier votes.
+	Edited *Subject `json:"edited,omitzero"`
+	// Meets lists, by position, the rules toward which the vote counts.
+	Meets   []int `json:"meets"`
+	Settles bool  `json:"settles"`
+}
+
+// Expired closes an approval that nobody decided in time.
+type Expired struct {
+	Approval int `json:"approval"`
+}
+
+// Reminded says that an approval has waited long enough to tell its deciders again.
+type Reminded struct {
+	Approval int `json:"approval"`
+}
+
+// Granted adds steps to the run's grant. Without an approval it is the agent's standing grant.
+type Granted struct {
+	Approval int       `json:"approval,omitzero"`
+	Plan     plan.Plan `json:"plan"`
+}
+
+// Intended records an attempt at a call before it is sent.
+type Intended struct {
+	Call   int         `json:"call"`
+	Tool   string      `json:"tool"`
+	Source string      `json:"source"`
+	Step   string      `json:"step"`
+	Effect tool.Effect `json:"effect"`
+	// Wire is the arguments as they are sent.
+	Wire jsontext.Value `json:"wire"`
+	// Key is a write's idempotency key, the same on every attempt.
+	Key      string    `json:"key,omitempty"`
+	Deadline time.Time `json:"deadline"`
+}
+
+// Resulted is how an attempt at a call ended, or why none was made.
+type Resulted struct {
+	Call   int         `json:"call"`
+	Status tool.Status `json:"status"`
+	// Text is what the model is shown. Raw is what the source sent, when that holds more.
+	Text     string         `json:"text"`
+	Raw      value.Bytes    `json:"raw,omitempty"`
+	Boundary fault.Boundary `json:"boundary,omitempty"`
+	// Step names the step that refused the call.
+	Step string `json:"step,omitempty"`
+	// Again is when to make another attempt. The model reads only the last.
+	Again time.Time   `json:"again,omitzero"`
+	Input *tool.Input `json:"input,omitzero"`
+}
+
+// Stopped ends a run and its children as soon as their calls in flight have returned.
+type Stopped struct {
+	Outcome  Outcome        `json:"outcome"`
+	Reason   string         `json:"reason"`
+	Boundary fault.Boundary `json:"boundary,omitempty"`
+	By       *identity.Ref  `json:"by,omitzero"`
+}
+
+// Concluded is a run's last event, but for the settling of an unknown outcome.
+type Concluded struct {
+	// Text is the model's last word.
+	Text    string         `json:"text,omitempty"`
+	Output  jsontext.Value `json:"output,omitempty"`
+	Account Account        `json:"account"`
+}

@@ -1,0 +1,107 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"bridle/internal/fault"
+	"bridle/internal/plan"
+	"bridle/internal/tool"
+)
+
+// maxReturns is how often in a row a reply goes back before the model is given up on.
+const maxReturns = 3
+
+// judge acts on a reply that made no call.
+func (r *Run) judge(f Facts) Action {
+	text := strings.TrimSpace(r.reply.Text)
+	switch {
+	case len(r.reply.Reply.Calls) > 0:
+		return r.sendBack(fmt.Sprintf("NOT_APPROVED: you called %.80q, but no tool can be called before a person approves a plan. "+
+			"Nothing ran. Reply with the plan as JSON text.", r.reply.Reply.Calls[0].Name))
+	case text == "":
+		return r.sendBack("Your reply was empty.")
+	case r.reply.Request.Purpose == ToPlan:
+		proposal, err := plan.Find(text)
+		if err != nil {
+			return r.sendBack(fmt.Sprintf("That is not a usable plan: %v.", err))
+		}
+		return r.take(proposal, f)
+	}
+	// A model that is acting may still answer in the planner's form. Its own result can look like anything.
+	if proposal, ok := plan.Whole(text); ok && f.Role(r).Result == nil && !r.restates(proposal.Plan) {
+		return r.take(proposal, f)
+	}
+	return r.finishWith(text, f)
+}
+
+// restates reports whether p only names steps that an approved plan already has.
+func (r *Run) restates(p plan.Plan) bool {
+	return len(p.Steps) > 0 && slices.ContainsFunc(r.Plans, func(approved plan.Plan) bool {
+		return approved.Summary == p.Summary && len(approved.Steps) == len(p.Steps)
+	})
+}
+
+func (r *Run) take(p plan.Proposal, f Facts) Action {
+	switch {
+	case p.Answer != "":
+		return r.finishWith(p.Answer, f)
+	case p.Question != "":
+		return r.ask(KindQuestion, Subject{Text: p.Question}, f)
+	case p.Decline != "":
+		return r.stop(Declined, "", p.Decline)
+	case p.Handover != "":
+		return r.ask(KindHandover, Subject{Text: p.Handover}, f)
+	}
+	ask, err := r.propose(p.Plan, 0, f)
+	if err != nil {
+		return r.sendBack(fmt.Sprintf("The plan cannot be approved:\n%v", err))
+	}
+	return ask
+}
+
+// propose validates a plan and asks for its approval, as the run's plan or as an amendment.
+func (r *Run) propose(p plan.Plan, call int, f Facts) (Append, error) {
+	valid, err := plan.Validate(p, r.scope(f))
+	if err != nil {
+		return nil, err
+	}
+	kind := KindPlan
+	if len(r.Plans) > 0 {
+		kind = KindAmendment
+	}
+	return r.ask(kind, Subject{Plan: &valid, Call: call}, f), nil
+}
+
+func (r *Run) scope(f Facts) plan.Scope {
+	return plan.Scope{
+		Tool:    func(name string) *tool.Tool { return r.resolve(name, f) },
+		Granted: r.Grant,
+		Files:   f.Role(r).Generates != nil,
+	}
+}
+
+func (r *Run) sendBack(reason string) Action {
+	if r.returns >= maxReturns {
+		return r.stop(FailedRun, fault.Model, fmt.Sprintf("The model gave %d unusable replies in a row. It was last told: %s", maxReturns+1, reason))
+	}
+	return Append{r.record(&Returned{Reason: reason})}
+}
+
+// finishWith ends the run on the model's last text. A model that stops early is reminded once.
+func (r *Run) finishWith(text string, _ Facts) Action {
+	missing := r.Grant.Missing(r)
+	if len(missing) > 0 && !r.reminded && !r.personRefused(missing[0].ID) {
+		return Append{r.record(&Returned{Reminder: true, Reason: fmt.Sprintf(
+			"The required step %q (%s) has not succeeded. Do it now, or say why it cannot be done.", missing[0].ID, missing[0].Tool)})}
+	}
+	return r.conclude(text, nil)
+}
+
+// personRefused reports whether a person rejected a call of the step.
+func (r *Run) personRefused(step string) bool {
+	return slices.ContainsFunc(r.task.Approvals, func(a *Approval) bool {
+		return a.Run == r && a.Type == KindWrite && a.Step == step && a.State == Refused
+	})
+}

@@ -1,0 +1,158 @@
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/plan"
+	"bridle/internal/spec"
+	"bridle/internal/tool"
+)
+
+// Facts are what the core must know beyond a task's own log.
+type Facts struct {
+	Now time.Time
+	// Requester is the person as they are now, not as they were when they asked.
+	Requester identity.Person
+	// Live is the configuration in force. Pinned holds the revisions of the unfinished runs.
+	Live   *spec.Config
+	Pinned map[int64]*spec.Config
+}
+
+// Role returns the agent of a run, as the run pinned it.
+func (f Facts) Role(r *Run) *spec.Role { return f.Pinned[r.Revision].Role(r.Agent) }
+
+// An Action is something that is due: Append or Generate.
+type Action interface{ isAction() }
+
+// Append is due when these events are. An Intended among them is a call to send once it is committed.
+type Append []Record
+
+// Generate is due when a run needs its model.
+type Generate struct {
+	Run     *Run
+	Purpose Purpose
+	// Model is the configured model's name, or empty for the default one.
+	Model string
+}
+
+func (Append) isAction()   {}
+func (Generate) isAction() {}
+
+// Next returns an action that is due, or nil when all that remains is to wait. Once the action's
+// events are applied, it returns the one after.
+func Next(t *Task, f Facts) Action {
+	for _, a := range t.open {
+		if due := a.onTime(f.Now); due != nil {
+			return due
+		}
+	}
+	for _, r := range t.Runs {
+		if r.Conclusion != nil {
+			continue
+		}
+		if action := r.next(f); action != nil {
+			return action
+		}
+	}
+	return nil
+}
+
+// maxRepeats is how often in a row a model may make one failing call.
+const maxRepeats = 5
+
+func (r *Run) next(f Facts) Action {
+	role := f.Role(r)
+	switch {
+	case r.Stop != nil:
+		return r.windDown()
+	case f.Requester.Disabled:
+		return r.stop(Cancelled, fault.Harness, "The requester's account was disabled.")
+	case r.Asking != nil || r.waiting != nil || r.again.After(f.Now):
+		return nil
+	case len(role.Stages) > 0:
+		return r.nextStage(f)
+	case len(r.pending) > 0:
+		return r.nextCall(f)
+	case r.reply != nil && r.reply == r.Transcript[len(r.Transcript)-1]: // else there is news for the model to read first
+		return r.judge(f)
+	case r.last != nil && r.last.Failure != nil && r.last.Failure.Again.IsZero():
+		return r.stop(FailedRun, r.last.Failure.Boundary, "The model could not be used: "+r.last.Failure.Cause)
+	case r.repeats >= maxRepeats:
+		return r.stop(FailedRun, fault.Model, fmt.Sprintf("The model made the same failing call to %.80q %d times in a row.", r.lastFailure.Name, maxRepeats))
+	}
+	if standing := r.standingGrant(role); standing != nil {
+		return standing
+	}
+	if spent, ask := r.overBudget(f); spent {
+		return ask
+	}
+	return Generate{Run: r, Purpose: r.purpose(role), Model: role.Model}
+}
+
+// purpose is ToPlan until the run holds a grant, or an approved plan of files alone.
+func (r *Run) purpose(role *spec.Role) Purpose {
+	if role.Plans() && len(r.Grant)+len(r.Plans) == 0 {
+		return ToPlan
+	}
+	return ToAct
+}
+
+func (r *Run) standingGrant(role *spec.Role) Action {
+	if r.last != nil || len(r.Grant) > 0 {
+		return nil
+	}
+	var steps []plan.Step
+	for _, t := range role.Catalogue {
+		if role.Preapproves(t) {
+			steps = append(steps, plan.Step{ID: t.Name, Intent: "Granted in advance", Tool: t.Name, Effect: t.Effect, Standing: true})
+		}
+	}
+	if steps == nil {
+		return nil
+	}
+	return Append{r.record(&Granted{Plan: plan.Plan{Summary: "Standing grant", Steps: steps}})}
+}
+
+func (r *Run) stop(outcome Outcome, boundary fault.Boundary, reason string) Append {
+	return Append{r.record(&Stopped{Outcome: outcome, Boundary: boundary, Reason: reason})}
+}
+
+// windDown concludes a stopped run once nothing of it is in flight and a person has been asked
+// about any write in doubt.
+func (r *Run) windDown() Action {
+	busy := r.Asking != nil
+	for _, c := range r.pending {
+		if c.State == InDoubt {
+			return c.askOutcome()
+		}
+		busy = busy || c.State == Flying
+	}
+	for _, child := range r.Children {
+		busy = busy || child.Conclusion == nil
+	}
+	if busy {
+		return nil
+	}
+	return r.conclude("", nil)
+}
+
+// Interrupted returns the ends of what an earlier worker had in flight. A new worker appends them first.
+func Interrupted(t *Task, now time.Time) (records []Record) {
+	for _, r := range t.Runs {
+		if r.Asking != nil {
+			records = append(records, r.Failure(&ModelError{Cause: "Bridle restarted before the reply came.", Interrupted: true}, now))
+		}
+		for _, c := range r.pending {
+			if c.State == Flying {
+				records = append(records, c.Outcome(tool.Response{
+					Status: tool.Unknown, Boundary: fault.Runtime, Retryable: true,
+					Text: "INTERRUPTED: Bridle restarted before the result came.",
+				}, now))
+			}
+		}
+	}
+	return records
+}

@@ -1,0 +1,225 @@
+package run
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"bridle/internal/fault"
+	"bridle/internal/plan"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// nextCall moves the calls of the last reply along. Reads and dispatches run side by side; anything
+// else waits for the calls before it, and holds up those after it.
+func (r *Run) nextCall(f Facts) Action {
+	for i, c := range r.pending {
+		alone := !c.shares(f)
+		if alone && i > 0 {
+			break
+		}
+		if action := c.next(f); action != nil || alone {
+			return action
+		}
+	}
+	return nil
+}
+
+func (c *Call) shares(f Facts) bool {
+	if control := findControl(c.Name); control != nil {
+		return control.shares
+	}
+	t := c.Run.resolve(c.Name, f)
+	return !c.doubted && (t == nil || t.Effect == tool.Read)
+}
+
+func (c *Call) next(f Facts) Action {
+	switch c.State {
+	case Pending:
+		if control := findControl(c.Name); control != nil {
+			return control.perform(c, f)
+		}
+		return c.attempt(f)
+	case InDoubt:
+		return c.resend(f)
+	case Dispatched:
+		if c.Child.Conclusion != nil {
+			return Append{c.answer(c.Child.Handback())}
+		}
+	case Held, Flying, Done:
+	}
+	return nil
+}
+
+// resolve returns the run's tool of this name under the stricter of the pinned and the live
+// contract, or nil if either no longer offers it from the same source.
+func (r *Run) resolve(name string, f Facts) *tool.Tool {
+	pinned, live := f.Role(r).Tool(name), f.Live.Role(r.Agent).Tool(name)
+	if pinned == nil || live == nil || pinned.SourceName() != live.SourceName() {
+		return nil
+	} else if pinned == live {
+		return pinned
+	}
+	strict := *pinned
+	strict.Effect = pinned.Effect.Stricter(live.Effect)
+	strict.Outbound = strict.Effect == tool.Read && (pinned.Outbound || live.Outbound)
+	strict.Idempotent = pinned.Idempotent && live.Idempotent
+	return &strict
+}
+
+// A clearance is a call that has passed every check but a person's.
+type clearance struct {
+	tool     *tool.Tool
+	args     value.Object
+	wire     jsontext.Value
+	decision plan.Decision
+}
+
+// clear takes a call down the one path: resolve, validate, check the grant, check permission, adapt.
+// It returns the refusal that the model will read, if there is one.
+func (c *Call) clear(arguments []byte, f Facts) (clearance, *Resulted) {
+	r := c.Run
+	refuse := func(boundary fault.Boundary, format string, args ...any) (clearance, *Resulted) {
+		return clearance{}, &Resulted{Call: c.N, Status: tool.Refused, Boundary: boundary, Text: fmt.Sprintf(format, args...)}
+	}
+	t := r.resolve(c.Name, f)
+	if t == nil && f.Role(r).Tool(c.Name) != nil {
+		return refuse(fault.Harness, "TOOL_WITHDRAWN: an admin has withdrawn %s. Finish without it, or hand over.", c.Name)
+	} else if t == nil {
+		return refuse(fault.Model, "UNKNOWN_TOOL: you have no tool named %.80q. Use the tools that you were offered.", c.Name)
+	}
+	args, err := t.Accept(arguments)
+	if err != nil {
+		return refuse(fault.Model, "INVALID_ARGUMENTS: %v. Nothing was sent; correct them and call again.", err)
+	}
+	decision := plan.Decide(r.liveGrant(t, f), r, t, args)
+	if !decision.Allowed() {
+		_, refusal := refuse(fault.Approval, "%s: %s. Nothing was sent. %s", decision.Code, decision.Reason, advice[decision.Code])
+		refusal.Step = decision.Step
+		return clearance{}, refusal
+	}
+	if missing := r.missingRoles(t, f); missing != nil {
+		return refuse(fault.Harness, "PERMISSION_DENIED: %s needs the role %s, which the requester does not hold. No approval can change that. "+
+			"Tell the requester, or use hand_over to pass the task to someone with access.", t.Name, strings.Join(missing, " or "))
+	}
+	wire, err := t.Wire(args, tool.Asker{User: f.Requester, Task: r.task.ID, Metadata: r.task.Metadata})
+	if err != nil {
+		return refuse(fault.Adapter, "CANNOT_BIND: %v. Nothing was sent, and you cannot supply it. Tell the requester, or use hand_over.", err)
+	}
+	return clearance{t, args, wire, decision}, nil
+}
+
+var advice = map[plan.Code]string{
+	plan.NotInPlan:     "If the task needs it, ask for approval with propose_plan.",
+	plan.OutsideLimits: "Stay within the limits, or ask for approval of a new step with propose_plan.",
+	plan.CallLimit:     "Use the results that you have, or ask for approval of more calls with propose_plan.",
+	plan.RequiredStep:  "Do that step first. If it cannot succeed, stop and say so.",
+}
+
+// liveGrant leaves out the standing steps once an admin has taken the standing grant back.
+func (r *Run) liveGrant(t *tool.Tool, f Facts) plan.Grant {
+	if f.Live.Revision == r.Revision || f.Live.Role(r.Agent).Preapproves(t) {
+		return r.Grant
+	}
+	return slices.DeleteFunc(slices.Clone(r.Grant), func(s plan.Step) bool { return s.Standing })
+}
+
+// missingRoles returns a set of roles of which the requester needs one and holds none.
+func (r *Run) missingRoles(t *tool.Tool, f Facts) []string {
+	live := f.Live.Role(r.Agent)
+	for _, roles := range [][]string{t.Roles, live.Tool(t.Name).Roles, f.Role(r).Roles, live.Roles} {
+		if !f.Requester.Meets(roles) {
+			return roles
+		}
+	}
+	return nil
+}
+
+// attempt refuses a call, asks a person about it, or lets it out.
+func (c *Call) attempt(f Facts) Action {
+	r := c.Run
+	if c.again.After(f.Now) {
+		return nil
+	}
+	cleared, refusal := c.clear(c.Args(), f)
+	switch {
+	case refusal != nil:
+		return Append{r.record(refusal)}
+	case cleared.tool.Effect == tool.Write && r.task.writing != nil:
+		return nil
+	case cleared.tool.Effect == tool.Write && r.madeBefore(cleared) != nil:
+		return Append{c.refuse(fault.Harness, "ALREADY_DONE: this write was made before the retry, and was not repeated. Its result was: "+r.madeBefore(cleared).Result.Text)}
+	case c.Input != nil && c.Input.Answer == "" && !c.Input.Declined:
+		return r.ask(KindQuestion, Subject{Call: c.N, Tool: c.Name, Text: c.Input.Question}, f)
+	case c.needsConfirmation(cleared, f):
+		return r.ask(KindWrite, cleared.subject(c), f)
+	}
+	intent := &Intended{
+		Call: c.N, Tool: c.Name, Source: cleared.tool.SourceName(), Step: cleared.decision.Step,
+		Effect: cleared.tool.Effect, Wire: cleared.wire, Deadline: f.Now.Add(cleared.tool.Timeout),
+	}
+	if intent.Effect == tool.Write {
+		intent.Key = uuid.NewSHA1(r.task.ID, fmt.Append(nil, c.N)).String()
+	}
+	return Append{r.record(intent)}
+}
+
+// madeBefore finds the same write among those of the attempts that this run's root retries.
+func (r *Run) madeBefore(cl clearance) *Call {
+	for earlier := r.task.Root().Continues; earlier != nil; earlier = earlier.Continues {
+		for _, member := range earlier.Tree() {
+			for _, c := range member.Calls {
+				if c.IsWrite() && c.Succeeded() && c.Intent.Source == cl.tool.SourceName() && bytes.Equal(c.Intent.Wire, cl.wire) {
+					return c
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (cl clearance) subject(c *Call) Subject {
+	return Subject{Call: c.N, Tool: c.Name, Step: cl.decision.Step, Arguments: value.Encode(cl.args), Wire: cl.wire}
+}
+
+// needsConfirmation is true also when the wire arguments are no longer those that were confirmed,
+// or when an admin has since added a rule that the approval behind the call did not meet.
+func (c *Call) needsConfirmation(cl clearance, f Facts) bool {
+	behind := c.Run.approvalOf(cl.decision.Step)
+	if c.Confirmed != nil {
+		if behind = c.Run.task.confirmation(c); !bytes.Equal(c.Confirmed.Wire, cl.wire) {
+			return true
+		}
+	} else if cl.decision.Confirm {
+		return true
+	}
+	if cl.tool.Effect != tool.Write {
+		return false
+	}
+	rules, _, _ := c.Run.rules(KindWrite, Subject{Tool: c.Name}, f)
+	return slices.ContainsFunc(rules, func(rule Rule) bool { return !slices.ContainsFunc(behind.Rules, rule.equal) })
+}
+
+// resend sends a write in doubt again if that is safe and still allowed, and else asks a person (G5).
+func (c *Call) resend(f Facts) Action {
+	t := c.Run.resolve(c.Name, f)
+	if c.again.IsZero() || t == nil || !t.Idempotent || c.Run.missingRoles(t, f) != nil {
+		return c.askOutcome()
+	}
+	if c.again.After(f.Now) {
+		return nil
+	}
+	again := *c.Intent
+	again.Deadline = f.Now.Add(t.Timeout)
+	return Append{c.Run.record(&again)}
+}
+
+func (c *Call) askOutcome() Action {
+	subject := Subject{Call: c.N, Tool: c.Name, Step: c.Intent.Step, Arguments: c.Args(), Wire: c.Intent.Wire, Text: c.Result.Text}
+	return Append{c.Run.open(KindUnknown, subject, []Rule{staffRule})}
+}

@@ -1,0 +1,160 @@
+package run
+
+import (
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/value"
+)
+
+// A Purpose says what a model is asked for, and so which check its reply must pass.
+type Purpose string
+
+// The purposes.
+const (
+	ToPlan Purpose = "plan"
+	ToAct  Purpose = "act"
+)
+
+// A Request is one model request, with how it ended.
+type Request struct {
+	*Requested
+	// N counts across the task.
+	N           int
+	Run         *Run
+	Sent, Ended time.Time
+	Reply       *Replied
+	Failure     *Failed
+
+	before *Request
+}
+
+// A Piece is one part of a model request, with where it came from.
+type Piece struct {
+	// Source is such as "rules", "requester" or "tool:NAME".
+	Source string `json:"source"`
+	// Message is the position, in the request, of the message that holds the piece.
+	Message int `json:"message,omitzero"`
+	// Size is the length of the piece's text, in bytes.
+	Size    int       `json:"size"`
+	Reason  string    `json:"reason,omitempty"`
+	Version string    `json:"version,omitempty"`
+	Updated time.Time `json:"updated,omitzero"`
+}
+
+// Last returns the run's latest request, or nil.
+func (r *Run) Last() *Request { return r.last }
+
+// Before returns the same run's request before q, or nil.
+func (q *Request) Before() *Request { return q.before }
+
+// history returns the run's requests up to q, in order.
+func (q *Request) history() []*Request {
+	if q == nil {
+		return nil
+	}
+	return append(q.before.history(), q)
+}
+
+// AllPieces returns the pieces of the whole request.
+func (q *Request) AllPieces() (pieces []Piece) {
+	for _, step := range q.history() {
+		pieces = append(pieces[:step.KeptPieces], step.Pieces...)
+	}
+	return pieces
+}
+
+// A ModelError is why a request gave no reply.
+type ModelError struct {
+	Cause     string
+	Retryable bool
+	// RetryAfter is the wait that the server asked for.
+	RetryAfter time.Duration
+	Overflow   bool
+	// Interrupted means that Bridle itself ended the request, which is no fault of the model.
+	Interrupted bool
+}
+
+func (e *ModelError) Error() string { return e.Cause }
+
+// A model that only fails is given up on after five attempts or half a minute. One that says when
+// to come back gets longer.
+const (
+	modelAttempts     = 5
+	modelPatience     = 30 * time.Second
+	firstModelBackoff = 500 * time.Millisecond
+	advisedAttempts   = 12
+	longestAdvice     = time.Hour
+)
+
+// Failure records that the request in flight failed, and decides whether to ask again.
+func (r *Run) Failure(err *ModelError, now time.Time) Record {
+	failed := &Failed{Boundary: fault.Model, Cause: value.Clean(err.Cause, 2000), Overflow: err.Overflow}
+	backoff := firstModelBackoff << min(r.failures, modelAttempts)
+	switch {
+	case err.Interrupted:
+		failed.Boundary, failed.Again = fault.Runtime, now
+	case !err.Retryable:
+	case err.RetryAfter > 0 && r.failures+1 < advisedAttempts:
+		failed.Again = now.Add(min(err.RetryAfter, longestAdvice))
+	case r.failures == 0 || r.failures+1 < modelAttempts && now.Add(backoff).Sub(r.firstFailure) < modelPatience:
+		failed.Again = now.Add(backoff)
+	}
+	return r.record(failed)
+}
+
+func (e *Requested) apply(t *Task, r *Run) {
+	q := &Request{Requested: e, N: len(t.Requests) + 1, Run: r, Sent: t.Now, before: r.last}
+	t.Requests = append(t.Requests, q)
+	r.Asking, r.last, r.again = q, q, time.Time{}
+	r.spend(Spending{Steps: 1})
+}
+
+func (e *Failed) apply(t *Task, r *Run) {
+	r.last.Failure, r.last.Ended = e, t.Now
+	r.again = e.Again
+	if e.Boundary == fault.Model {
+		if r.failures++; r.failures == 1 {
+			r.firstFailure = t.Now
+		}
+	}
+	r.endRequest()
+}
+
+func (e *Replied) apply(t *Task, r *Run) {
+	q := r.last
+	q.Reply, q.Ended, r.failures = e, t.Now, 0
+	r.spend(Spending{Usage: e.Usage})
+	entry := &Entry{Source: FromModel, Text: e.Text, Seq: t.Seq, At: t.Now, Reply: e, Request: q}
+	for _, proposed := range r.takenUp(e.Calls) {
+		c := &Call{Proposed: proposed, N: len(t.Calls) + 1, Run: r, Entry: entry, State: Pending}
+		t.Calls, r.Calls, r.pending, entry.Calls = append(t.Calls, c), append(r.Calls, c), append(r.pending, c), append(entry.Calls, c)
+	}
+	r.Transcript = append(r.Transcript, entry)
+	if len(entry.Calls) == 0 {
+		r.reply, entry.draft = entry, q.Purpose == ToPlan
+	} else if q.Purpose == ToAct {
+		r.returns = 0
+	}
+	r.endRequest()
+}
+
+// takenUp returns the calls that get a result. A planner's reply that reaches for any tool but its
+// control tools has none: it is judged as a bad plan (G1).
+func (r *Run) takenUp(calls []Proposed) []Proposed {
+	for _, call := range calls {
+		if k := findControl(call.Name); r.last.Purpose == ToPlan && (k == nil || k.planning == nil) {
+			return nil
+		}
+	}
+	return calls
+}
+
+func (r *Run) endRequest() {
+	r.Transcript, r.held, r.Asking = append(r.Transcript, r.held...), nil, nil
+}
+
+func (e *Returned) apply(_ *Task, r *Run) {
+	r.tell(&Entry{Source: FromHarness, Text: e.Reason, draft: r.last.Purpose == ToPlan})
+	r.reply, r.returns, r.reminded = nil, r.returns+1, r.reminded || e.Reminder
+}

@@ -1,0 +1,115 @@
+package run
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"bridle/internal/value"
+)
+
+// A Splice stores a request's body as a change to the run's request before it, so that storage
+// grows with what is new.
+type Splice struct {
+	// Head and Tail count the bytes shared with the start and the end of the request before.
+	Head  int    `json:"head,omitzero"`
+	Parts []Part `json:"parts,omitempty"`
+	Tail  int    `json:"tail,omitzero"`
+	// Hash is the SHA-256 of the whole body.
+	Hash []byte `json:"sha256"`
+}
+
+// A Part is new bytes and then, if Call is set, that call's result as a JSON string.
+type Part struct {
+	Bytes value.Bytes `json:"bytes,omitempty"`
+	Call  int         `json:"call,omitzero"`
+}
+
+// worthQuoting is the shortest result that is cheaper to refer to than to repeat.
+const worthQuoting = 64
+
+// Splice describes body, given the body of the run's last request.
+func (r *Run) Splice(before, body []byte) Splice {
+	hash := sha256.Sum256(body)
+	s := Splice{Head: sharedHead(before, body), Hash: hash[:]}
+	s.Tail = sharedTail(before[s.Head:], body[s.Head:])
+	// The tail may have reached into the newest result, which ends as the one before it did.
+	rest, end := body[s.Head:], len(body)-s.Tail-s.Head
+
+	// The parts are found from the end, since the newest results are the likeliest to be there.
+	var quoted []byte
+	for _, c := range slices.Backward(r.Calls) {
+		if c.State != Done || len(c.Result.Text) < worthQuoting {
+			continue
+		}
+		quoted = value.AppendQuoted(quoted[:0], c.Result.Text)
+		at := bytes.LastIndex(rest, quoted)
+		if at < 0 || at >= end {
+			break
+		}
+		after := at + len(quoted)
+		if after > end {
+			s.Tail, end = s.Tail-(after-end), after
+		}
+		s.Parts = append(s.Parts, Part{Bytes: value.Bytes(rest[after:end])}, Part{Call: c.N})
+		rest, end = rest[:at], at
+	}
+	s.Parts = append(s.Parts, Part{Bytes: value.Bytes(rest[:end])})
+	slices.Reverse(s.Parts)
+	s.Parts = join(s.Parts)
+	return s
+}
+
+// join folds each reference into the bytes before it, and drops what is empty.
+func join(parts []Part) (joined []Part) {
+	for _, part := range parts {
+		if last := len(joined) - 1; part.Call != 0 && last >= 0 && joined[last].Call == 0 {
+			joined[last].Call = part.Call
+		} else if part != (Part{}) {
+			joined = append(joined, part)
+		}
+	}
+	return joined
+}
+
+const block = 512 // bytes.Equal over blocks is many times faster than a loop over bytes
+
+func sharedHead(a, b []byte) (n int) {
+	most := min(len(a), len(b))
+	for n+block <= most && bytes.Equal(a[n:n+block], b[n:n+block]) {
+		n += block
+	}
+	for n < most && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+func sharedTail(a, b []byte) (n int) {
+	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return n
+}
+
+// Bytes rebuilds the body that was sent, and checks it against its hash.
+func (q *Request) Bytes() ([]byte, error) {
+	var body []byte
+	for _, step := range q.history() {
+		s := step.Body
+		tail := bytes.Clone(body[len(body)-s.Tail:])
+		body = body[:s.Head]
+		for _, part := range s.Parts {
+			body = append(body, part.Bytes...)
+			if c := q.Run.task.Call(part.Call); c != nil {
+				body = value.AppendQuoted(body, c.Result.Text)
+			}
+		}
+		body = append(body, tail...)
+	}
+	if hash := sha256.Sum256(body); !bytes.Equal(hash[:], q.Body.Hash) {
+		return nil, fmt.Errorf("model request %d does not match its recorded hash", q.N)
+	}
+	return body, nil
+}

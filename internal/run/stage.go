@@ -1,0 +1,74 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// nextStage starts the agents of the first stage that has not finished, and stops at one that fell short.
+func (r *Run) nextStage(f Facts) Action {
+	var last []*Run
+	for i, agents := range f.Role(r).Stages {
+		last = r.StageRuns(i + 1)
+		if agent, due := unstarted(agents, last); due {
+			return Append{r.start(Started{Agent: agent, Brief: r.Brief, Stage: i + 1})}
+		}
+		if slices.ContainsFunc(last, func(child *Run) bool { return child.Conclusion == nil }) {
+			return nil
+		}
+		for _, child := range last {
+			if account := child.Conclusion.Account; account.Outcome != Completed {
+				return r.stop(account.Outcome, account.Boundary, fmt.Sprintf("Stage %d (%s) did not complete, so no later stage ran. %s", i+1, child.Agent, account.Reason))
+			}
+		}
+	}
+	return r.conclude(lastStageResult(last))
+}
+
+func unstarted(agents []string, runs []*Run) (string, bool) {
+	agents = slices.Clone(agents)
+	for _, child := range runs {
+		if i := slices.Index(agents, child.Agent); i >= 0 {
+			agents = slices.Delete(agents, i, i+1)
+		}
+	}
+	if len(agents) == 0 {
+		return "", false
+	}
+	return agents[0], true
+}
+
+// StageRuns returns the runs of a stage, with those that completed before a retry.
+func (r *Run) StageRuns(stage int) (runs []*Run) {
+	if r.Continues != nil {
+		runs = slices.DeleteFunc(r.Continues.StageRuns(stage), func(child *Run) bool { return child.Conclusion.Account.Outcome != Completed })
+	}
+	for _, child := range r.Children {
+		if child.Stage == stage {
+			runs = append(runs, child)
+		}
+	}
+	return runs
+}
+
+// lastStageResult is the result of a lone agent, or of a group with its outputs keyed by agent.
+func lastStageResult(runs []*Run) (string, jsontext.Value) {
+	if len(runs) == 1 {
+		return runs[0].Conclusion.Text, runs[0].Conclusion.Output
+	}
+	var texts, outputs []string
+	for _, child := range runs {
+		texts = append(texts, fmt.Sprintf("**%s**: %s", child.Agent, child.Conclusion.Text))
+		member := fmt.Sprintf("%q:", child.Agent)
+		if child.Conclusion.Output != nil && !slices.ContainsFunc(outputs, func(o string) bool { return strings.HasPrefix(o, member) }) {
+			outputs = append(outputs, member+string(child.Conclusion.Output))
+		}
+	}
+	if outputs == nil {
+		return strings.Join(texts, "\n\n"), nil
+	}
+	return strings.Join(texts, "\n\n"), jsontext.Value("{" + strings.Join(outputs, ",") + "}")
+}

@@ -1,0 +1,170 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+// Main is the agent that takes a task unless another is named. It exists without being configured.
+const Main = "main"
+
+// An Agent is a predefined role.
+type Agent struct {
+	Name         string `json:"name"`
+	Description  string `json:"description,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+	Model        string `json:"model,omitempty"`
+	// Tools and Dispatch hold names, or patterns with *.
+	Tools    []string `json:"tools,omitempty"`
+	Dispatch []string `json:"dispatch,omitzero"`
+	// Roles, when set, keeps the agent to requesters who hold one of them.
+	Roles       []string      `json:"roles,omitempty"`
+	Approval    *Approval     `json:"approval,omitzero"`
+	Preapproved []tool.Effect `json:"preapproved,omitempty"`
+	Budget      Budget        `json:"budget,omitzero"`
+	// Output is a JSON Schema for the agent's result.
+	Output    jsontext.Value `json:"output,omitzero"`
+	Generates *Generates     `json:"generates,omitzero"`
+	Stages    []Stage        `json:"stages,omitempty"`
+}
+
+// A Budget bounds a run together with all that it dispatches. Zero is no bound, except for Steps.
+type Budget struct {
+	// Steps counts model calls.
+	Steps  int     `json:"steps,omitzero"`
+	Tokens int     `json:"tokens,omitzero"`
+	Cost   float64 `json:"cost,omitzero"`
+	// Time does not count waits for people.
+	Time Duration `json:"time,omitzero"`
+}
+
+// DefaultSteps is the step budget of an agent that names none.
+const DefaultSteps = 200
+
+// Generates makes an agent plan files, which the harness asks for one by one, writes and checks.
+type Generates struct {
+	Check      string `json:"check,omitempty"`
+	FinalCheck string `json:"final_check,omitempty"`
+	Repairs    *int   `json:"repairs,omitzero"`
+	EscalateTo string `json:"escalate_to,omitempty"`
+}
+
+// A Stage is one agent, or several that run side by side.
+type Stage []string
+
+// UnmarshalJSON accepts a name or a list of names.
+func (s *Stage) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '"' {
+		*s = Stage{""}
+		return json.Unmarshal(data, &(*s)[0])
+	}
+	if json.Unmarshal(data, (*[]string)(s)) != nil {
+		return errors.New("expected an agent's name, or a list of names")
+	}
+	return nil
+}
+
+// MarshalJSON writes a lone agent as its name.
+func (s Stage) MarshalJSON() ([]byte, error) {
+	if len(s) == 1 {
+		return json.Marshal(s[0])
+	}
+	return json.Marshal([]string(s))
+}
+
+// Key implements item.
+func (a *Agent) Key() string { return a.Name }
+
+func (a *Agent) dispatchPatterns() []string {
+	if a.Name == Main && a.Dispatch == nil {
+		return []string{"*"}
+	}
+	return a.Dispatch
+}
+
+func (a *Agent) outputSchema() (*tool.Schema, error) {
+	if a.Output == nil {
+		return nil, nil //nolint:nilnil // most agents have none
+	}
+	schema, err := value.ParseObject(a.Output)
+	if err != nil {
+		return nil, err
+	}
+	return tool.CompileSchema(schema)
+}
+
+func (a *Agent) check(c checker) {
+	c.name(a.Name)
+	a.checkModel(c, "model", a.Model)
+	a.Approval.check(c)
+	for i, effect := range a.Preapproved {
+		c.need(effect == tool.Read || effect == tool.Local, fmt.Sprint("preapproved/", i), "only read and local can be granted in advance")
+	}
+	c.need(a.Budget.Steps >= 0 && a.Budget.Tokens >= 0 && a.Budget.Cost >= 0, "budget", "a budget cannot be negative")
+	for i, pattern := range a.Tools {
+		checkPattern(c, fmt.Sprint("tools/", i), pattern, "tool", !c.applied() || c.config.mayHaveTool(pattern))
+	}
+	for i, pattern := range a.Dispatch {
+		checkPattern(c, fmt.Sprint("dispatch/", i), pattern, "agent", c.config.Role(pattern) != nil)
+	}
+	if _, err := a.outputSchema(); err != nil {
+		c.fail("output", "this is not a valid JSON Schema: %v", err)
+	}
+	if g := a.Generates; g != nil {
+		a.checkModel(c, "generates/escalate_to", g.EscalateTo)
+		c.need(g.Repairs == nil || *g.Repairs >= 0 && *g.Repairs <= 20, "generates/repairs", "give a number from 0 to 20")
+	}
+	a.checkStages(c)
+}
+
+func (*Agent) checkModel(c checker, field, name string) {
+	_, known := c.config.Document.Model(name)
+	c.need(name == "" || known, field, "there is no model named %q", name)
+}
+
+func checkPattern(c checker, field, pattern, thing string, exists bool) {
+	_, err := path.Match(pattern, "")
+	c.need(err == nil, field, "%q is not a name, or a pattern with *", pattern)
+	c.need(exists || strings.ContainsAny(pattern, "*?["), field, "there is no %s named %q", thing, pattern)
+}
+
+// mayHaveTool is true also for a name that a server could bring once it can be reached.
+func (c *Config) mayHaveTool(name string) bool {
+	return c.Tool(name) != nil || slices.ContainsFunc(c.Document.Servers, func(s Server) bool {
+		return c.unlisted(s.Name) && strings.HasPrefix(name, s.Name+"_")
+	})
+}
+
+func (a *Agent) checkStages(c checker) {
+	if len(a.Stages) == 0 {
+		return
+	}
+	c.need(len(a.Tools)+len(a.Dispatch)+len(a.Output) == 0 && a.Generates == nil, "stages",
+		"an agent with stages calls no model, so it takes no tools, dispatch, output or generates")
+	for i, stage := range a.Stages {
+		field := fmt.Sprint("stages/", i)
+		c.need(len(stage) > 0, field, "a stage needs an agent")
+		for _, name := range stage {
+			c.need(c.config.Role(name) != nil, field, "there is no agent named %q", name)
+			c.need(!c.config.stagesReach(name, a.Name, map[string]bool{}), field, "%q leads back to %q, which makes a cycle", name, a.Name)
+		}
+	}
+}
+
+func (c *Config) stagesReach(from, target string, seen map[string]bool) bool {
+	role := c.Role(from)
+	if from == target || role == nil || seen[from] {
+		return from == target
+	}
+	seen[from] = true
+	return slices.ContainsFunc(slices.Concat(role.Stages...), func(next string) bool { return c.stagesReach(next, target, seen) })
+}

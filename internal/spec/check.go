@@ -1,0 +1,85 @@
+package spec
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/yamldoc"
+)
+
+type validation struct {
+	// config is the whole configuration as it would be; put is the part being applied.
+	config   *Config
+	put      *Document
+	problems []yamldoc.Problem
+}
+
+// A checker reports the problems of one item.
+type checker struct {
+	*validation
+	ref Ref
+	// position is the item's place in the applied part, or -1 for an item that was already there.
+	position int
+}
+
+func (d *Document) each(v *validation, visit func(checker, item)) {
+	for i, s := range d.sections() {
+		applied := v.put.sections()[i].items()
+		for _, it := range s.items() {
+			position := slices.IndexFunc(applied, func(other item) bool { return other.Key() == it.Key() })
+			visit(checker{v, Ref{s.name, it.Key()}, position}, it)
+		}
+	}
+}
+
+func (v *validation) checkDuplicates() {
+	for _, s := range v.put.sections() {
+		seen := map[string]bool{}
+		for i, it := range s.items() {
+			if seen[it.Key()] && it.Key() != "" {
+				checker{v, Ref{s.name, it.Key()}, i}.fail("name", "%q is named twice", it.Key())
+			}
+			seen[it.Key()] = true
+		}
+	}
+}
+
+// applied reports whether the item is part of this change, rather than already there.
+func (c checker) applied() bool { return c.position >= 0 }
+
+// fail reports a problem with a field, given as "budget/steps".
+func (c checker) fail(field, format string, args ...any) {
+	problem := yamldoc.Problem{Message: fmt.Sprintf(format, args...)}
+	if c.applied() {
+		problem.Field = jsontext.Pointer(fmt.Sprintf("/%s/%d/%s", c.ref.Section, c.position, field))
+	} else {
+		problem.Message = fmt.Sprintf("%q in %s would break (%s): %s", c.ref.Key, c.ref.Section, field, problem.Message)
+	}
+	c.problems = append(c.problems, problem)
+}
+
+// need reports a problem unless ok.
+func (c checker) need(ok bool, field, format string, args ...any) {
+	if !ok {
+		c.fail(field, format, args...)
+	}
+}
+
+var itemName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$`)
+
+func (c checker) name(name string) {
+	c.need(itemName.MatchString(name), "name", "give a name of up to 64 letters, digits and _ . : -, starting with a letter or digit")
+}
+
+func (c checker) webAddress(field, address string) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		c.fail(field, "give an address that starts with http:// or https://")
+	} else if u.User != nil {
+		c.fail(field, "an address is stored and shown in the clear, so it cannot hold a user or password")
+	}
+}

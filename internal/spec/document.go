@@ -1,0 +1,146 @@
+// Package spec holds the configuration's types and its one validator. Forms, YAML and the API all
+// end in Apply.
+package spec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/fault"
+)
+
+// A Document is configuration as an operator writes it: a whole, or a part to apply.
+type Document struct {
+	Models  []Model  `json:"models,omitempty"`
+	Servers []Server `json:"servers,omitempty"`
+	Tools   []Tool   `json:"tools,omitempty"`
+	Agents  []Agent  `json:"agents,omitempty"`
+}
+
+func (d *Document) sections() []section {
+	return []section{
+		listOf("models", &d.Models),
+		listOf("servers", &d.Servers),
+		listOf("tools", &d.Tools),
+		listOf("agents", &d.Agents),
+	}
+}
+
+// A Snapshot is all that one revision holds. Its secrets are only markers.
+type Snapshot struct {
+	Document Document `json:"document"`
+	// Listings holds, by server, the definitions that an admin has accepted.
+	Listings map[string]Listing `json:"listings,omitempty"`
+}
+
+// A Listing is what a server says of itself and its tools.
+type Listing struct {
+	Instructions string           `json:"instructions,omitempty"`
+	Tools        []jsontext.Value `json:"tools"`
+}
+
+// An item is one named entry of a section.
+type item interface {
+	// Key is the name under which the item is replaced or removed.
+	Key() string
+	check(c checker)
+}
+
+// A section is one of a Document's lists, whatever its items' type.
+type section struct {
+	name   string
+	items  func() []item
+	put    func(item)
+	remove func(i int)
+}
+
+// listOf takes a list whose elements' pointers are items, so that items can be changed in place.
+func listOf[T any, P interface {
+	*T
+	item
+}](name string, list *[]T) section {
+	return section{
+		name: name,
+		items: func() []item {
+			items := make([]item, len(*list))
+			for i := range *list {
+				items[i] = P(&(*list)[i])
+			}
+			return items
+		},
+		put: func(it item) {
+			added := *it.(P) //nolint:forcetypeassert // sections pair up by position
+			if i := index[T, P](*list, it.Key()); i >= 0 {
+				(*list)[i] = added
+			} else {
+				*list = append(*list, added)
+			}
+		},
+		remove: func(i int) { *list = slices.Delete(*list, i, i+1) },
+	}
+}
+
+func index[T any, P interface {
+	*T
+	item
+}](list []T, key string) int {
+	for i := range list {
+		if P(&list[i]).Key() == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// Find returns the item of a Document's list that has the key.
+func Find[T any, P interface {
+	*T
+	item
+}](list []T, key string) (found T, ok bool) {
+	if i := index[T, P](list, key); i >= 0 {
+		return list[i], true
+	}
+	return found, false
+}
+
+// Clone returns a copy that shares nothing with d.
+func (d *Document) Clone() Document {
+	var clone Document
+	encoded, err := json.Marshal(d, jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		err = json.Unmarshal(encoded, &clone)
+	}
+	if err != nil {
+		panic(fmt.Sprint("a document does not survive JSON: ", err))
+	}
+	return clone
+}
+
+// A Ref names one item: its section, such as "agents", and its key.
+type Ref struct {
+	Section string `json:"section"`
+	Key     string `json:"key"`
+}
+
+// Refs lists the document's items.
+func (d *Document) Refs() (refs []Ref) {
+	for _, s := range d.sections() {
+		for _, it := range s.items() {
+			refs = append(refs, Ref{s.name, it.Key()})
+		}
+	}
+	return refs
+}
+
+func (d *Document) remove(ref Ref) error {
+	for _, s := range d.sections() {
+		if i := slices.IndexFunc(s.items(), func(it item) bool { return it.Key() == ref.Key }); s.name == ref.Section && i >= 0 {
+			s.remove(i)
+			return nil
+		}
+	}
+	return fault.NotFound("item in the configuration")
+}

@@ -1,0 +1,88 @@
+package task
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
+)
+
+// lookEvery backs up hints, which can be lost.
+const lookEvery = 2 * time.Second
+
+// Get returns a task, after waiting up to patience for it to stop running.
+func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration) (journal.TaskView, error) {
+	changed, unwatch := s.Hub.Watch(live.Status(id))
+	defer unwatch()
+	for deadline := time.Now().Add(patience); ; {
+		view, err := s.Journal.View(ctx, id)
+		if err == nil && !view.VisibleTo(by) {
+			return journal.TaskView{}, fault.NotFound("task")
+		}
+		left := time.Until(deadline)
+		if err != nil || view.Status != run.Running || left <= 0 {
+			return view, err
+		}
+		select {
+		case <-changed:
+		case <-time.After(min(left, lookEvery)):
+		case <-ctx.Done():
+			return view, nil
+		}
+	}
+}
+
+// Open returns a task's whole state, for its page.
+func (s *Service) Open(ctx context.Context, by identity.Person, id uuid.UUID) (*journal.Log, error) {
+	log, err := s.Journal.Open(ctx, id)
+	if err == nil && !log.Task.VisibleTo(by) {
+		return nil, fault.NotFound("task")
+	}
+	return log, err
+}
+
+// CatchUp adds to an open task what has happened since.
+func (s *Service) CatchUp(ctx context.Context, by identity.Person, log *journal.Log) error {
+	err := s.Journal.Sync(ctx, log)
+	if err == nil && !log.Task.VisibleTo(by) {
+		return fault.NotFound("task")
+	}
+	return err
+}
+
+// Mine lists the person's own tasks, newest first.
+func (s *Service) Mine(ctx context.Context, by identity.Person, cursor string) (page journal.Page[journal.TaskView], err error) {
+	before := uuid.Max
+	if cursor != "" {
+		if before, err = uuid.Parse(cursor); err != nil {
+			return page, fault.Invalid("That is not a cursor of this list.")
+		}
+	}
+	rows, err := s.Queries.TaskListOfRequester(ctx, db.TaskListOfRequesterParams{Requester: by.Key(), Before: before, Most: journal.PageSize + 1})
+	if err != nil {
+		return page, err
+	}
+	page = journal.PageOf(rows, journal.TaskViewOfRow, func(v journal.TaskView) string { return v.ID.String() })
+	return page, s.addApprovals(ctx, page.Items)
+}
+
+func (s *Service) addApprovals(ctx context.Context, views []journal.TaskView) error {
+	byID := map[uuid.UUID]*journal.TaskView{}
+	for i := range views {
+		byID[views[i].ID] = &views[i]
+	}
+	open, err := s.Queries.ApprovalListOpenOfTasks(ctx, slices.Collect(maps.Keys(byID)))
+	for _, row := range open {
+		byID[row.Task].Approvals = append(byID[row.Task].Approvals, journal.ApprovalViewOfRow(row))
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+// Package tool is what an agent sees of a tool: a contract over a source, through an adapter.
+package tool
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// An Effect says what calling a tool can change.
+type Effect string
+
+// The effects.
+const (
+	Read  Effect = "read"
+	Local Effect = "local" // only the task's own workspace
+	Write Effect = "write"
+)
+
+// Stricter returns whichever of e and other needs more consent.
+func (e Effect) Stricter(other Effect) Effect {
+	if other == Write || e == Read {
+		return other
+	}
+	return e
+}
+
+// Builtin is the server name of the tools that Bridle itself provides.
+const Builtin = "builtin"
+
+// DefaultTimeout bounds a call to a tool whose contract names no timeout.
+const DefaultTimeout = time.Minute
+
+// A Definition is a tool as its source describes it, in MCP's words.
+type Definition struct {
+	Name         string         `json:"name"`
+	Description  string         `json:"description,omitempty"`
+	InputSchema  jsontext.Value `json:"inputSchema,omitempty"`
+	OutputSchema jsontext.Value `json:"outputSchema,omitempty"`
+	Annotations  Hints          `json:"annotations,omitzero"`
+}
+
+// Hints are a server's claims about its tool. They count only where an admin trusts that server.
+type Hints struct {
+	ReadOnly bool `json:"readOnlyHint,omitzero"`
+}
+
+// A Tool is a contract, ready to check and adapt calls.
+type Tool struct {
+	Name        string
+	Description string
+	Server      string
+	Source      Definition
+
+	Effect Effect
+	// Outbound marks a read whose arguments choose where it connects.
+	Outbound bool
+	// SendsWorkspace marks a write whose arguments do not show all that it sends or runs.
+	SendsWorkspace bool
+	Idempotent     bool
+	Timeout        time.Duration
+	Roles          []string
+
+	Adapter Adapter
+	// Input checks the arguments that a model gives, and Parameters is that schema as models are shown it.
+	Input      *Schema
+	Parameters jsontext.Value
+
+	// Problem says why the tool cannot be offered, if so.
+	Problem string
+}
+
+// Usable reports whether the tool can be offered to a model.
+func (t *Tool) Usable() bool { return t.Problem == "" }
+
+// SourceName is SERVER/TOOL.
+func (t *Tool) SourceName() string { return t.Server + "/" + t.Source.Name }

@@ -1,0 +1,60 @@
+package value
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Bytes is outside content that must survive exactly. In JSON it is a string or, when it is not
+// valid UTF-8, {"base64": …}.
+type Bytes string
+
+type encodedBytes struct {
+	Base64 []byte `json:"base64"`
+}
+
+// MarshalJSONTo implements json.MarshalerTo.
+func (b Bytes) MarshalJSONTo(e *jsontext.Encoder) error {
+	if utf8.ValidString(string(b)) {
+		return e.WriteToken(jsontext.String(string(b)))
+	}
+	return json.MarshalEncode(e, encodedBytes{[]byte(b)})
+}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (b *Bytes) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if d.PeekKind() == '"' {
+		return json.UnmarshalDecode(d, (*string)(b))
+	}
+	var encoded encodedBytes
+	err := json.UnmarshalDecode(d, &encoded)
+	*b = Bytes(encoded.Base64)
+	return err
+}
+
+// Valid replaces what is not UTF-8, so that text reads the same before and after it is stored.
+func Valid(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// Cut shortens text to at most limit bytes and an ellipsis, between characters.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// Clean makes a capped copy that PostgreSQL's text type accepts.
+func Clean(text string, limit int) string {
+	return strings.ReplaceAll(Valid(Cut(text, limit)), "\x00", "\uFFFD")
+}
