@@ -200,8 +200,8 @@ func (q *Queries) CommitList(ctx context.Context, arg CommitListParams) ([]Commi
 }
 
 const taskInsert = `-- name: TaskInsert :exec
-INSERT INTO tasks (id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, viewers, open_approvals, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', '', '', '{}', 0, $8, $8)
+INSERT INTO tasks (id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, viewers, open_approvals, node, epoch, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', '', '', '{}', 0, $8, $9, $10, $10)
 `
 
 type TaskInsertParams struct {
@@ -212,6 +212,8 @@ type TaskInsertParams struct {
 	Agent         string
 	Title         string
 	Trial         bool
+	Node          *string
+	Epoch         int
 	At            time.Time
 }
 
@@ -224,18 +226,21 @@ func (q *Queries) TaskInsert(ctx context.Context, arg TaskInsertParams) error {
 		arg.Agent,
 		arg.Title,
 		arg.Trial,
+		arg.Node,
+		arg.Epoch,
 		arg.At,
 	)
 	return err
 }
 
 const taskUpdate = `-- name: TaskUpdate :exec
-UPDATE tasks SET status = $2, outcome = $3, boundary = $4, conclusion = $5, viewers = $6, open_approvals = $7, wake_at = $8, updated_at = $9
-WHERE id = $1
+UPDATE tasks SET status = $1, outcome = $2, boundary = $3, conclusion = $4, viewers = $5,
+    open_approvals = $6, wake_at = $7, updated_at = $8, epoch = $9,
+    node = CASE WHEN epoch = $9 AND $10::boolean THEN node ELSE $11 END
+WHERE id = $12
 `
 
 type TaskUpdateParams struct {
-	ID            uuid.UUID
 	Status        string
 	Outcome       string
 	Boundary      string
@@ -244,11 +249,14 @@ type TaskUpdateParams struct {
 	OpenApprovals int
 	WakeAt        *time.Time
 	UpdatedAt     time.Time
+	Epoch         int
+	Active        bool
+	Node          *string
+	ID            uuid.UUID
 }
 
 func (q *Queries) TaskUpdate(ctx context.Context, arg TaskUpdateParams) error {
 	_, err := q.db.Exec(ctx, taskUpdate,
-		arg.ID,
 		arg.Status,
 		arg.Outcome,
 		arg.Boundary,
@@ -257,6 +265,10 @@ func (q *Queries) TaskUpdate(ctx context.Context, arg TaskUpdateParams) error {
 		arg.OpenApprovals,
 		arg.WakeAt,
 		arg.UpdatedAt,
+		arg.Epoch,
+		arg.Active,
+		arg.Node,
+		arg.ID,
 	)
 	return err
 }

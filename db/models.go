@@ -58,6 +58,8 @@ type Task struct {
 	Viewers       []string
 	OpenApprovals int
 	WakeAt        *time.Time
+	Node          *string
+	Epoch         int
 	CreatedAt     time.Time
 	UpdatedAt     time.Time
 }

@@ -10,63 +10,23 @@ import (
 	"github.com/google/uuid"
 )
 
-const jobClose = `-- name: JobClose :exec
-UPDATE river_job SET state = 'cancelled', finalized_at = now() WHERE id = $1 AND state = 'running'
-`
-
-func (q *Queries) JobClose(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, jobClose, id)
-	return err
-}
-
-const jobListSuspect = `-- name: JobListSuspect :many
-SELECT j.id, j.kind, j.args FROM river_job j
+const jobReleaseStranded = `-- name: JobReleaseStranded :exec
+UPDATE river_job j SET state = 'available', scheduled_at = now()
 WHERE j.state = 'running' AND CASE
-    WHEN j.attempted_by[cardinality(j.attempted_by)] = $1::text
-        THEN j.attempted_at < now() - make_interval(secs => $2::float8) AND j.id <> ALL ($3::bigint[])
+    WHEN j.attempted_by[cardinality(j.attempted_by)] = $1::text THEN j.attempted_at < $2 AND j.id <> ALL ($3::bigint[])
     ELSE NOT EXISTS (SELECT FROM nodes n WHERE n.id = j.attempted_by[cardinality(j.attempted_by)] AND n.expires_at > now())
 END
 `
 
-type JobListSuspectParams struct {
+type JobReleaseStrandedParams struct {
 	Node    string
-	Seconds float64
+	Before  *time.Time
 	Working []int64
 }
 
-type JobListSuspectRow struct {
-	ID   int64
-	Kind string
-	Args []byte
-}
-
-// The running jobs of nodes with no lease, and this node's own older ones, which it may have lost.
-func (q *Queries) JobListSuspect(ctx context.Context, arg JobListSuspectParams) ([]JobListSuspectRow, error) {
-	rows, err := q.db.Query(ctx, jobListSuspect, arg.Node, arg.Seconds, arg.Working)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []JobListSuspectRow
-	for rows.Next() {
-		var i JobListSuspectRow
-		if err := rows.Scan(&i.ID, &i.Kind, &i.Args); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const jobRelease = `-- name: JobRelease :exec
-UPDATE river_job SET state = 'available', scheduled_at = now() WHERE id = $1 AND state = 'running'
-`
-
-func (q *Queries) JobRelease(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, jobRelease, id)
+// The same for jobs, which are all safe to run again.
+func (q *Queries) JobReleaseStranded(ctx context.Context, arg JobReleaseStrandedParams) error {
+	_, err := q.db.Exec(ctx, jobReleaseStranded, arg.Node, arg.Before, arg.Working)
 	return err
 }
 
@@ -99,6 +59,24 @@ func (q *Queries) NodeRenew(ctx context.Context, arg NodeRenewParams) error {
 	return err
 }
 
+const taskClaim = `-- name: TaskClaim :execrows
+UPDATE tasks SET node = $1 WHERE id = $2 AND epoch = $3 AND node IS NULL AND wake_at IS NULL
+`
+
+type TaskClaimParams struct {
+	Node  *string
+	ID    uuid.UUID
+	Epoch int
+}
+
+func (q *Queries) TaskClaim(ctx context.Context, arg TaskClaimParams) (int64, error) {
+	result, err := q.db.Exec(ctx, taskClaim, arg.Node, arg.ID, arg.Epoch)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const taskListDue = `-- name: TaskListDue :many
 SELECT id FROM tasks WHERE wake_at <= $1 ORDER BY wake_at LIMIT 1000
 `
@@ -116,6 +94,46 @@ func (q *Queries) TaskListDue(ctx context.Context, wakeAt *time.Time) ([]uuid.UU
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const taskListStranded = `-- name: TaskListStranded :many
+SELECT t.id, t.epoch FROM tasks t
+WHERE t.node IS NOT NULL AND CASE
+    WHEN t.node = $1::text THEN t.updated_at < $2 AND t.id <> ALL ($3::uuid[])
+    ELSE NOT EXISTS (SELECT FROM nodes n WHERE n.id = t.node AND n.expires_at > now())
+END
+`
+
+type TaskListStrandedParams struct {
+	Node    string
+	Before  time.Time
+	Working []uuid.UUID
+}
+
+type TaskListStrandedRow struct {
+	ID    uuid.UUID
+	Epoch int
+}
+
+// The tasks of nodes with no lease, and this node's own older ones for which it has no worker.
+func (q *Queries) TaskListStranded(ctx context.Context, arg TaskListStrandedParams) ([]TaskListStrandedRow, error) {
+	rows, err := q.db.Query(ctx, taskListStranded, arg.Node, arg.Before, arg.Working)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TaskListStrandedRow
+	for rows.Next() {
+		var i TaskListStrandedRow
+		if err := rows.Scan(&i.ID, &i.Epoch); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -1,11 +1,8 @@
 -- River makes this table itself. sqlc needs the columns that Bridle's queries use.
 CREATE TABLE river_job (
     id           bigint PRIMARY KEY,
-    kind         text NOT NULL,
     state        text NOT NULL,
-    args         jsonb NOT NULL,
     attempted_by text[],
     attempted_at timestamptz,
-    scheduled_at timestamptz NOT NULL,
-    finalized_at timestamptz
+    scheduled_at timestamptz NOT NULL
 );

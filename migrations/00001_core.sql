@@ -27,7 +27,15 @@ CREATE TABLE commits (
     at     timestamptz NOT NULL,
     events bytea NOT NULL,
     PRIMARY KEY (task, seq)
-) WITH (toast_tuple_target = 8160); -- compressing ordinary results costs more than it saves
+);
+-- Ordinary results are compressed and stay in the row. lz4 is several times faster, where it is built in.
+ALTER TABLE commits ALTER events SET STORAGE MAIN;
+-- +goose StatementBegin
+DO $$ BEGIN
+    ALTER TABLE commits ALTER events SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
+-- +goose StatementEnd
 
 -- tasks and approvals are projections of the log, written in the same transaction.
 CREATE TABLE tasks (
@@ -45,12 +53,16 @@ CREATE TABLE tasks (
     -- The roles that have been asked to decide something, and so may see the task.
     viewers        text[] NOT NULL,
     open_approvals integer NOT NULL,
+    -- A parked task may have a time to wake. Any other is held by a node, or has a job that will claim it.
     wake_at        timestamptz,
+    node           text CONSTRAINT task_held CHECK (node IS NULL OR wake_at IS NULL),
+    epoch          integer NOT NULL,
     created_at     timestamptz NOT NULL,
     updated_at     timestamptz NOT NULL
 );
 CREATE INDEX tasks_by_requester ON tasks (requester, id) WHERE NOT trial;
 CREATE INDEX tasks_by_tenant ON tasks (tenant, id) WHERE NOT trial;
+CREATE INDEX tasks_held ON tasks (node) WHERE node IS NOT NULL;
 CREATE INDEX tasks_due ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 
 CREATE TABLE submissions (
@@ -88,7 +100,7 @@ CREATE TABLE approvals (
 CREATE INDEX approvals_of_requester ON approvals (requester, task, n) WHERE state = 'open' AND NOT trial;
 CREATE INDEX approvals_for_roles ON approvals (task, n) WHERE state = 'open' AND NOT trial AND for_roles <> '{}';
 
--- A node's lease. The jobs of a node with none are taken over.
+-- A node's lease. The tasks and jobs of a node with none are taken over.
 CREATE TABLE nodes (
     id         text PRIMARY KEY,
     expires_at timestamptz NOT NULL

@@ -19,12 +19,14 @@ ON CONFLICT DO NOTHING
 RETURNING task;
 
 -- name: TaskInsert :exec
-INSERT INTO tasks (id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, viewers, open_approvals, created_at, updated_at)
-VALUES (@id, @tenant, @requester, @requester_name, @agent, @title, @trial, 'running', '', '', '{}', 0, @at, @at);
+INSERT INTO tasks (id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, viewers, open_approvals, node, epoch, created_at, updated_at)
+VALUES (@id, @tenant, @requester, @requester_name, @agent, @title, @trial, 'running', '', '', '{}', 0, @node, @epoch, @at, @at);
 
 -- name: TaskUpdate :exec
-UPDATE tasks SET status = $2, outcome = $3, boundary = $4, conclusion = $5, viewers = $6, open_approvals = $7, wake_at = $8, updated_at = $9
-WHERE id = $1;
+UPDATE tasks SET status = @status, outcome = @outcome, boundary = @boundary, conclusion = @conclusion, viewers = @viewers,
+    open_approvals = @open_approvals, wake_at = @wake_at, updated_at = @updated_at, epoch = @epoch,
+    node = CASE WHEN epoch = @epoch AND @active::boolean THEN node ELSE sqlc.narg(node) END
+WHERE id = @id;
 
 -- name: ApprovalPut :exec
 INSERT INTO approvals (task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject,

@@ -100,6 +100,7 @@ func (a *App) openCore(ctx context.Context) (err error) {
 	a.Gate = &gate.Gate{Config: a.Config, Keys: a.Keys, Hub: a.Hub, Servers: mcp.NewPool(a.Log), Builtins: map[string]tool.Source{}}
 	a.Engine = &engine.Engine{Journal: a.Journal, Config: a.Config, Gate: a.Gate, Models: model.NewClient(), Hub: a.Hub, Node: a.Node, Log: a.Log}
 	river.AddWorker(a.Node.Workers, a.Engine)
+	a.Journal.HostOn(a.Engine)
 	a.onClose(a.Gate.Servers.Close, a.Engine.Models.Close)
 	a.whileRunning(func(ctx context.Context) { a.Hub.Relay(ctx, a.Pool) })
 	return nil

@@ -4,19 +4,22 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"bridle/db"
 	"bridle/internal/config"
+	"bridle/internal/fault"
 	"bridle/internal/gate"
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/model"
 )
 
-// An Engine is River's worker for tasks.
+// An Engine runs this node's workers.
 type Engine struct {
 	river.WorkerDefaults[journal.Work]
 
@@ -29,10 +32,41 @@ type Engine struct {
 	Log     *slog.Logger
 }
 
-// Work implements river.Worker.
+// Name implements journal.Host.
+func (e *Engine) Name() string { return e.Node.id }
+
+// Accepting implements journal.Host.
+func (e *Engine) Accepting() bool {
+	return !e.Node.Stopping() && time.Now().Before(e.Node.LeasedUntil())
+}
+
+// Drive implements journal.Host. If the worker cannot start or go on, the task is found stranded
+// and queued again.
+func (e *Engine) Drive(log *journal.Log) {
+	w := &worker{
+		Engine: e, log: log, job: journal.Work{Task: log.Task.ID, Epoch: log.Task.Epoch}, fresh: true,
+		flights: map[live.StreamKey]*flight{}, arrivals: make(chan arrival), voices: map[int]*voice{},
+	}
+	e.Node.hold(w.job, func(ctx context.Context) {
+		if err := w.work(ctx); err != nil && ctx.Err() == nil {
+			e.Log.Error("a worker stopped", "task", w.job.Task, "boundary", fault.Runtime, "error", err)
+		}
+	})
+}
+
+// Work implements river.Worker. Of several attempts at one job, only one can claim the task.
 func (e *Engine) Work(ctx context.Context, job *river.Job[journal.Work]) error {
-	w := &worker{Engine: e, job: job.Args, flights: map[live.StreamKey]*flight{}, arrivals: make(chan arrival), voices: map[int]*voice{}}
-	return w.work(ctx)
+	log, err := e.Journal.Open(ctx, job.Args.Task)
+	if errors.Is(err, fault.ErrNotFound) || err == nil && (!log.Task.Active || log.Task.Epoch != job.Args.Epoch) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	claimed, err := e.Node.queries.TaskClaim(ctx, db.TaskClaimParams{ID: job.Args.Task, Epoch: job.Args.Epoch, Node: &e.Node.id})
+	if claimed > 0 {
+		e.Drive(log)
+	}
+	return err
 }
 
 // NextRetry implements river.Worker. A task should not sit out River's long back-off.

@@ -26,8 +26,7 @@ import (
 const (
 	leaseLife  = 10 * time.Second
 	renewEvery = 2 * time.Second
-	// mostJobs is River's own ceiling for one queue on one node.
-	mostJobs = 10_000
+	mostJobs   = 1000
 )
 
 // A Node is this process among those that share a database: its job client and its lease.
@@ -41,22 +40,31 @@ type Node struct {
 	log     *slog.Logger
 
 	leased   atomic.Pointer[time.Time]
-	working  sync.Map // the ids of the jobs in hand
 	stopping chan struct{}
-	endChore context.CancelFunc
-	chores   sync.WaitGroup
+	// life ends when the node gives up on whatever is still in flight.
+	life            context.Context //nolint:containedctx // workers outlive the requests that start them
+	end             context.CancelFunc
+	workers, chores sync.WaitGroup
+
+	mu sync.Mutex
+	// The jobs and tasks in hand.
+	jobs  map[int64]bool
+	tasks map[journal.Work]bool
 }
 
 // NewNode returns a node that can enqueue jobs, and works none until Start.
 func NewNode(pool *pgxpool.Pool, log *slog.Logger) (_ *Node, err error) {
-	n := &Node{Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, stopping: make(chan struct{})}
+	n := &Node{
+		Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, stopping: make(chan struct{}),
+		jobs: map[int64]bool{}, tasks: map[journal.Work]bool{},
+	}
 	n.leased.Store(&time.Time{})
 	n.Jobs, err = river.NewClient(riverpgxv5.New(pool), &river.Config{
 		ID: n.id, Workers: n.Workers, Logger: slog.New(warningsOnly{log.Handler()}),
 		Queues:     map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: mostJobs}},
 		Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(n.track)},
 		JobTimeout: -1, RescueStuckJobsAfter: 365 * 24 * time.Hour,
-		FetchCooldown: time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
+		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Second, CancelledJobRetentionPeriod: time.Second,
 	})
 	return n, err
@@ -69,22 +77,45 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (n *Node) track(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
-	n.working.Store(job.ID, nil)
-	defer n.working.Delete(job.ID)
+	n.mu.Lock()
+	n.jobs[job.ID] = true
+	n.mu.Unlock()
+	defer func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		delete(n.jobs, job.ID)
+	}()
 	return work(ctx)
+}
+
+// hold runs a task's worker in a goroutine that Stop waits for. Once the node is stopping it starts
+// none, and the task is taken over when the lease is given back.
+func (n *Node) hold(task journal.Work, work func(context.Context)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.Stopping() {
+		return
+	}
+	n.tasks[task] = true
+	n.workers.Go(func() {
+		work(n.life)
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		delete(n.tasks, task)
+	})
 }
 
 // Start takes the lease and begins to work. A node that is alone, as on an embedded database, need
 // not wait for the lease of its own earlier life to lapse.
 func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error {
+	n.life, n.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := errors.Join(n.queries.NodeDelete(ctx, db.NodeDeleteParams{Everyone: alone}), n.renew(ctx)); err != nil {
 		return fmt.Errorf("take a lease: %w", err)
 	}
-	ctx = context.WithoutCancel(ctx)
+	ctx = n.life
 	if err := n.Jobs.Start(ctx); err != nil {
 		return fmt.Errorf("start the workers: %w", err)
 	}
-	ctx, n.endChore = context.WithCancel(ctx)
 	var steadyFrom atomic.Pointer[time.Time]
 	steadyFrom.Store(&time.Time{})
 	n.every(ctx, renewEvery, "renew the lease", func() error {
@@ -95,7 +126,7 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 		}
 		return err
 	})
-	n.every(ctx, time.Second, "take over lost jobs", func() error {
+	n.every(ctx, time.Second, "take over stranded work", func() error {
 		if now := time.Now(); now.Before(*steadyFrom.Load()) || now.After(n.LeasedUntil()) {
 			return nil
 		}
@@ -147,19 +178,19 @@ func (n *Node) Stopping() bool {
 
 // Stop lets calls in flight finish and hands the tasks to other nodes. If ctx ends first, the calls are cut off.
 func (n *Node) Stop(ctx context.Context) {
-	if n.endChore == nil {
+	if n.end == nil {
 		return
 	}
-	// River is told first, so that it does not fetch again what its own workers hand over.
-	signal := time.AfterFunc(5*time.Millisecond, func() { close(n.stopping) })
-	defer signal.Stop()
-	gaveUp := n.Jobs.Stop(ctx) != nil
+	defer context.AfterFunc(ctx, n.end)()
+	// River first, so that it does not fetch again what this node's workers hand over.
+	_ = n.Jobs.Stop(ctx) // a job that is cut off is released like a dead node's
+	n.mu.Lock()
+	close(n.stopping)
+	n.mu.Unlock()
+	n.workers.Wait()
+	n.end()
+	n.chores.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseLife/2)
 	defer cancel()
-	if gaveUp {
-		_ = n.Jobs.StopAndCancel(ctx) // whatever is left is taken over like a dead node's
-	}
-	n.endChore()
-	n.chores.Wait()
 	_ = n.queries.NodeDelete(ctx, db.NodeDeleteParams{ID: n.id}) // else it lapses
 }

@@ -3,9 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
@@ -18,34 +19,33 @@ import (
 // choreWidth is how many tasks a chore takes on at once.
 const choreWidth = 8
 
-// reap takes over the jobs of nodes whose lease has lapsed, and those that this node fetched and
-// never got. Every node does it, since the dead one may have been River's leader.
+// reap queues again the tasks and jobs of nodes whose lease has lapsed, and any of this node's own
+// that it does not have in hand, as after a commit whose acknowledgement was lost. Every node does
+// it, since the dead one may have been River's leader.
 func (n *Node) reap(ctx context.Context, j *journal.Journal) error {
-	suspects := db.JobListSuspectParams{Node: n.id, Seconds: leaseLife.Seconds(), Working: []int64{}}
-	for id := range n.working.Range {
-		suspects.Working = append(suspects.Working, id.(int64)) //nolint:forcetypeassert // track stored it
+	before := time.Now().Add(-leaseLife)
+	jobs, tasks := []int64{}, []uuid.UUID{}
+	n.mu.Lock()
+	jobs = slices.AppendSeq(jobs, maps.Keys(n.jobs))
+	for held := range n.tasks {
+		tasks = append(tasks, held.Task)
 	}
-	jobs, err := n.queries.JobListSuspect(ctx, suspects)
+	n.mu.Unlock()
+
+	released := n.queries.JobReleaseStranded(ctx, db.JobReleaseStrandedParams{Node: n.id, Before: &before, Working: jobs})
+	stranded, err := n.queries.TaskListStranded(ctx, db.TaskListStrandedParams{Node: n.id, Before: before, Working: tasks})
 	var group errgroup.Group
 	group.SetLimit(choreWidth)
-	for _, job := range jobs {
-		group.Go(func() error { return n.takeOver(ctx, j, job) })
+	for _, row := range stranded {
+		group.Go(func() error {
+			return requeue(ctx, j, row.ID, run.WakeTakeover, func(t *run.Task) bool {
+				n.mu.Lock()
+				defer n.mu.Unlock()
+				return t.Active && t.Epoch == row.Epoch && !n.tasks[journal.Work{Task: row.ID, Epoch: row.Epoch}]
+			})
+		})
 	}
-	return errors.Join(err, group.Wait())
-}
-
-func (n *Node) takeOver(ctx context.Context, j *journal.Journal, job db.JobListSuspectRow) error {
-	var work journal.Work
-	if job.Kind != work.Kind() {
-		return n.queries.JobRelease(ctx, job.ID)
-	}
-	if err := json.Unmarshal(job.Args, &work); err != nil {
-		return err
-	}
-	if err := requeue(ctx, j, work.Task, run.WakeTakeover, func(t *run.Task) bool { return t.Active && t.Epoch == work.Epoch }); err != nil {
-		return err
-	}
-	return n.queries.JobClose(ctx, job.ID)
+	return errors.Join(released, err, group.Wait())
 }
 
 // wakeDue gives a worker to the parked tasks whose time has come.

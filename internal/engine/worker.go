@@ -50,8 +50,7 @@ func (w *worker) work(ctx context.Context) (err error) {
 			err = nil
 		}
 	}()
-	w.fresh = true
-	if w.log, err = w.Journal.Open(ctx, w.job.Task); err != nil {
+	if err := w.persist(ctx, func() error { return w.Journal.Learn(ctx, w.log) }); err != nil {
 		return err
 	}
 	for w.holdsTask() {

@@ -10,7 +10,6 @@ import (
 	"bridle/internal/auth"
 	"bridle/internal/config"
 	"bridle/internal/fault"
-	"bridle/internal/identity"
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/mcp"
@@ -29,6 +28,8 @@ type Gate struct {
 	Builtins map[string]tool.Source
 	// Fixtures gives the source that stands in for every other in a trial.
 	Fixtures func(*run.Trial) tool.Source
+
+	tokens tokens
 }
 
 // Invoke makes the one attempt that the intent records, and returns the result as the model will read it.
@@ -38,7 +39,7 @@ func (g *Gate) Invoke(ctx context.Context, intent journal.Intent) tool.Response 
 		return Unsent("its time ran out before it could be sent")
 	}
 	var err error
-	if request.Identity, err = g.Keys.Sign(claims(request, event.Deadline)); err != nil {
+	if request.Identity, err = g.tokens.sign(g.Keys, claims(request, event.Deadline)); err != nil {
 		return Unsent("the requester's identity could not be signed")
 	}
 	now := g.Config.Known()
@@ -78,14 +79,4 @@ func (g *Gate) call(ctx context.Context, now *config.Live, trial *run.Trial, req
 // Unsent is the response to a call that Bridle itself could not let out.
 func Unsent(why string) tool.Response {
 	return tool.Response{Status: tool.Unsent, Boundary: fault.Runtime, Retryable: true, Text: "UNAVAILABLE: the call was not sent, because " + why + "."}
-}
-
-// claims end with the intent, so a server that checks them refuses a frozen node's late call.
-func claims(request tool.Request, deadline time.Time) identity.Claims {
-	who := request.Requester
-	return identity.Claims{
-		Issuer: identity.Issuer, Subject: who.ID, Service: who.Service, Audience: request.Tool.Server,
-		IssuedAt: time.Now().Unix(), Expires: deadline.Add(time.Second - 1).Unix(),
-		Tenant: who.Tenant, Roles: who.Roles, Task: request.Task.String(), Tool: request.Tool.Name,
-	}
 }

@@ -29,6 +29,9 @@ type Commit struct {
 	batch  batch
 	jobs   []river.InsertManyParams
 	topics []live.Topic
+	// host is set when this node can take work, and hosted when the commit gives it the task.
+	host   Host
+	hosted bool
 }
 
 // Enqueue adds a job to the commit.
@@ -50,7 +53,16 @@ func (b *batch) Exec(_ context.Context, sql string, arguments ...any) (pgconn.Co
 	return pgconn.CommandTag{}, nil
 }
 
-// Work is the job of driving a task until it parks. It is void once the task has a later epoch.
+// A Host is the node itself. It takes the tasks that people's input wakes through it, which saves a
+// trip through the queue; all else that needs a worker becomes a Work job, for any node.
+type Host interface {
+	Name() string
+	Accepting() bool
+	// Drive starts a worker on a task that has been committed as the host's. The log is the worker's own.
+	Drive(*Log)
+}
+
+// Work is the job of claiming a task for a node. It is void once the task has a later epoch.
 type Work struct {
 	Task  uuid.UUID `json:"task"`
 	Epoch int       `json:"epoch"`

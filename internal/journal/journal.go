@@ -32,6 +32,7 @@ type Journal struct {
 	hub     *live.Hub
 	group   group
 
+	host        Host
 	projections []Projection
 }
 
@@ -44,6 +45,9 @@ func NewJournal(pool *pgxpool.Pool, jobs *river.Client[pgx.Tx], config *config.S
 // Project adds a projection to every commit. Call it before any work starts.
 func (j *Journal) Project(p Projection) { j.projections = append(j.projections, p) }
 
+// HostOn names the node that takes woken tasks. Call it before any work starts.
+func (j *Journal) HostOn(host Host) { j.host = host }
+
 // Append commits the staged events with their projections, and those given here, or nothing. After
 // any error but ErrStale it can be called again, and will not commit twice.
 func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Intent, error) {
@@ -53,6 +57,9 @@ func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Int
 	}
 	row := db.CommitAppendParams{Task: l.Task.ID, Seq: l.committed + 1, Format: format, At: l.Task.Now, Stamp: l.stamp, Events: events}
 	commit := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), topics: []live.Topic{live.Log(l.Task.ID)}}
+	if j.host != nil && j.host.Accepting() {
+		commit.host = j.host
+	}
 	commit.Queries = db.New(&commit.batch)
 	_ = commit.Queries.CommitAppend(ctx, row) // queuing cannot fail
 	for _, project := range append(j.projections[:len(j.projections):len(j.projections)], also...) {
@@ -72,6 +79,9 @@ func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Int
 	intents := l.intents()
 	l.committed, l.doubted = len(l.Records), nil
 	j.hub.Publish(commit.topics...)
+	if commit.hosted {
+		j.host.Drive(l.fork())
+	}
 	return intents, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -68,10 +69,7 @@ func (j *Journal) Open(ctx context.Context, task uuid.UUID) (*Log, error) {
 func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	refused := len(l.Staged()) > 0
 	if refused {
-		l.Task, l.Records, l.doubted = &run.Task{ID: l.Task.ID}, l.Records[:l.committed], nil
-		for _, record := range l.Records {
-			l.Task.Apply(record, record.At)
-		}
+		*l = *l.fork()
 	}
 	rows, err := j.queries.CommitList(ctx, db.CommitListParams{Task: l.Task.ID, Seq: l.committed + 1})
 	if err != nil {
@@ -93,11 +91,20 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 		l.stamp = 0
 	}
 	defer l.Tick()
-	return j.learn(ctx, l)
+	return j.Learn(ctx, l)
 }
 
-// learn brings the facts up to date.
-func (j *Journal) learn(ctx context.Context, l *Log) (err error) {
+// fork returns a log with the same committed events and facts, and a fold of its own.
+func (l *Log) fork() *Log {
+	fork := &Log{Task: &run.Task{ID: l.Task.ID}, Records: slices.Clone(l.Records[:l.committed]), Facts: l.Facts, committed: l.committed, stamp: l.stamp}
+	for _, record := range fork.Records {
+		fork.Task.Apply(record, record.At)
+	}
+	return fork
+}
+
+// Learn brings the facts up to date.
+func (j *Journal) Learn(ctx context.Context, l *Log) (err error) {
 	if l.stamp == 0 {
 		if err := j.readAccess(ctx, l); err != nil {
 			return err

@@ -22,13 +22,18 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	t := c.Task
 	isNew, changed := false, false
 	var decided []int
+	var node *string
 	for _, record := range c.Records {
 		switch e := record.Event.(type) {
 		case *run.Submitted:
 			isNew = true
 		case *run.Queued:
-			c.Enqueue(Work{Task: t.ID, Epoch: t.Epoch}, nil)
 			changed = true
+			if e.Why == run.WakeInput && c.host != nil {
+				node, c.hosted = new(c.host.Name()), true
+			} else {
+				c.Enqueue(Work{Task: t.ID, Epoch: t.Epoch}, nil)
+			}
 		case *run.Decided:
 			changed, decided = true, append(decided, e.Approval)
 			err = errors.Join(err, auditDecision(ctx, c, e))
@@ -40,7 +45,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 		row := taskRow(t)
 		return c.Queries.TaskInsert(ctx, db.TaskInsertParams{
 			ID: t.ID, Tenant: row.Tenant, Requester: row.Requester, RequesterName: row.RequesterName,
-			Agent: row.Agent, Title: row.Title, Trial: row.Trial, At: t.Created,
+			Agent: row.Agent, Title: row.Title, Trial: row.Trial, Node: node, Epoch: t.Epoch, At: t.Created,
 		})
 	}
 	if !changed {
@@ -57,6 +62,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	return errors.Join(err, c.Queries.TaskUpdate(ctx, db.TaskUpdateParams{
 		ID: t.ID, Status: row.Status, Outcome: row.Outcome, Boundary: row.Boundary, Conclusion: row.Conclusion,
 		Viewers: row.Viewers, OpenApprovals: row.OpenApprovals, WakeAt: row.WakeAt, UpdatedAt: t.Now,
+		Epoch: t.Epoch, Active: t.Active, Node: node,
 	}))
 }
 

@@ -41,6 +41,7 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	// Both are shorter than a node's lease, so a node frozen in a transaction cannot hold up a takeover.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
 	config.ConnConfig.RuntimeParams["lock_timeout"] = "7s"
+	config.AfterConnect = sendUUIDsAsBytes
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 

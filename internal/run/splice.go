@@ -43,8 +43,11 @@ func (r *Run) Splice(before, body []byte) Splice {
 		if c.State != Done || len(c.Result.Text) < worthQuoting {
 			continue
 		}
+		if len(c.Result.Text) > len(rest) {
+			break
+		}
 		quoted = value.AppendQuoted(quoted[:0], c.Result.Text)
-		at := bytes.LastIndex(rest, quoted)
+		at := lastIndex(rest, quoted)
 		if at < 0 || at >= end {
 			break
 		}
@@ -59,6 +62,16 @@ func (r *Run) Splice(before, body []byte) Splice {
 	slices.Reverse(s.Parts)
 	s.Parts = join(s.Parts)
 	return s
+}
+
+// lastIndex is bytes.LastIndex for a long text, which that would hash byte by byte.
+func lastIndex(in, text []byte) int {
+	for at := len(in) - len(text); at >= 0; at-- {
+		if in[at] == text[0] && bytes.HasPrefix(in[at:], text) {
+			return at
+		}
+	}
+	return -1
 }
 
 // join folds each reference into the bytes before it, and drops what is empty.
