@@ -80,7 +80,7 @@ func contend(ctx context.Context) error {
 func oneRun(ctx context.Context, a *app.App, person identity.Person) error {
 	view, err := a.Tasks.Submit(ctx, person, task.Submission{Agent: "reviewer", Text: "Review the records and tell me whether anything needs a change."})
 	for err == nil && view.Status != run.Finished {
-		if view, err = a.Tasks.Get(ctx, person, view.ID, time.Minute); err == nil && view.Status == run.Waiting {
+		if view, err = a.Tasks.Get(ctx, person, view.ID, time.Minute, nil); err == nil && view.Status == run.Waiting {
 			_, err = a.Inbox.Decide(ctx, person, view.Approvals[0].ID, run.Decision{Verdict: run.Approve, Digest: view.Approvals[0].Digest})
 		}
 	}

@@ -2,9 +2,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -28,6 +30,8 @@ import (
 	"bridle/internal/task"
 	"bridle/internal/tool"
 	"bridle/internal/trace"
+	"bridle/web/site"
+	"bridle/web/taskpage"
 )
 
 // Options say where an installation keeps its state.
@@ -36,6 +40,10 @@ type Options struct {
 	Data string
 	// DatabaseURL, when empty, means an embedded PostgreSQL under Data.
 	DatabaseURL string
+	// Workspaces, when empty, is under Data.
+	Workspaces string
+	// PublicURL is where people reach the site, with no slash at its end.
+	PublicURL string
 	// SecretKey, when empty, is read from a file under Data, and generated if need be.
 	SecretKey  string
 	AdminToken string
@@ -62,6 +70,9 @@ type App struct {
 	Admin  *admin.Service
 	People *people.Service
 
+	Site      *site.Site
+	TaskPages *taskpage.Pages
+
 	builtins   []tool.Tool
 	background []func(context.Context)
 	closers    []func()
@@ -72,6 +83,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	if n := len(options.AdminToken); n > 0 && n < 32 {
 		return nil, errors.New("BRIDLE_ADMIN_TOKEN must have at least 32 characters")
 	}
+	options.Workspaces = cmp.Or(options.Workspaces, filepath.Join(options.Data, "workspaces"))
 	a := &App{Options: options, Hub: live.NewHub()}
 	defer func() {
 		if err != nil {
@@ -83,6 +95,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 			return nil, err
 		}
 	}
+	a.mount()
 	return a, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,7 +99,7 @@ func (n *Node) hold(task journal.Work, work func(context.Context)) {
 	}
 	n.tasks[task] = true
 	n.workers.Go(func() {
-		work(n.life)
+		pprof.Do(n.life, pprof.Labels("task", task.Task.String()), work) // a profile then says whose goroutines these are
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		delete(n.tasks, task)

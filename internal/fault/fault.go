@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // The kinds of refusal. Each face turns them into its own status, in one place.
@@ -22,6 +23,8 @@ var (
 type Refusal struct {
 	Kind    error
 	Message string
+	// RetryAfter is set when the same request will be taken later.
+	RetryAfter time.Duration
 }
 
 func (r *Refusal) Error() string { return r.Message }

@@ -21,7 +21,7 @@ func Apply(base Snapshot, secrets Secrets, change Change, builtins []tool.Tool) 
 	next := Snapshot{Document: base.Document.Clone(), Listings: map[string]Listing{}}
 	put := change.Put.Clone()
 	for _, ref := range change.Remove {
-		if err := next.Document.remove(ref); err != nil {
+		if err := next.Document.Remove(ref); err != nil {
 			return base, secrets, err
 		}
 	}

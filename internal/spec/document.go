@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bridle/internal/fault"
+	"bridle/internal/value"
 )
 
 // A Document is configuration as an operator writes it: a whole, or a part to apply.
@@ -135,7 +136,22 @@ func (d *Document) Refs() (refs []Ref) {
 	return refs
 }
 
-func (d *Document) remove(ref Ref) error {
+// Item returns one item as plain JSON values, for a form to edit.
+func (d *Document) Item(ref Ref) (value.Object, bool) {
+	for _, s := range d.sections() {
+		for _, it := range s.items() {
+			if s.name == ref.Section && it.Key() == ref.Key {
+				encoded, _ := json.Marshal(it) // it was decoded from JSON
+				object, err := value.ParseObject(encoded)
+				return object, err == nil
+			}
+		}
+	}
+	return nil, false
+}
+
+// Remove takes one item out.
+func (d *Document) Remove(ref Ref) error {
 	for _, s := range d.sections() {
 		if i := slices.IndexFunc(s.items(), func(it item) bool { return it.Key() == ref.Key }); s.name == ref.Section && i >= 0 {
 			s.remove(i)

@@ -19,8 +19,8 @@ import (
 // lookEvery backs up hints, which can be lost.
 const lookEvery = 2 * time.Second
 
-// Get returns a task, after waiting up to patience for it to stop running.
-func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration) (journal.TaskView, error) {
+// Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.
+func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (journal.TaskView, error) {
 	changed, unwatch := s.Hub.Watch(live.Status(id))
 	defer unwatch()
 	for deadline := time.Now().Add(patience); ; {
@@ -35,6 +35,8 @@ func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, pat
 		select {
 		case <-changed:
 		case <-time.After(min(left, lookEvery)):
+		case <-hurry:
+			return view, nil
 		case <-ctx.Done():
 			return view, nil
 		}

@@ -96,8 +96,12 @@ func Decode[T any](data []byte, target *T) (Lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(document, target, json.RejectUnknownMembers(true), json.WithUnmarshalers(scalarsAsText))
-	return lines, lines.Locate(explain(err))
+	return lines, lines.Locate(DecodeJSON(document, target))
+}
+
+// DecodeJSON is Decode for JSON that was made by a program, and so has no lines to name.
+func DecodeJSON[T any](document []byte, target *T) error {
+	return explain(json.Unmarshal(document, target, json.RejectUnknownMembers(true), json.WithUnmarshalers(scalarsAsText)))
 }
 
 // scalarsAsText lets `port: 8080` fill a text field, with the digits as they were typed.
@@ -160,7 +164,7 @@ func Encode[T any](source T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ordered yaml.MapSlice
+	var ordered any // maps keep their order
 	if err := yaml.UnmarshalWithOptions(document, &ordered, yaml.UseOrderedMap()); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/go-json-experiment/json"
+
+	"bridle/internal/admin"
+	"bridle/internal/client"
+	"bridle/internal/plan"
+)
+
+// remote says which server a client command calls.
+type remote struct {
+	URL   string `help:"The server's address." default:"http://127.0.0.1:8080"`
+	Token string `help:"An API token, from the Account page." placeholder:"TOKEN"`
+}
+
+func (r remote) client() (client.Client, error) {
+	if r.Token == "" {
+		return client.Client{}, errors.New("set BRIDLE_TOKEN to an API token, which the site's Account page makes")
+	}
+	return client.Client{URL: r.URL, Token: r.Token}, nil
+}
+
+// readFile takes "-" for standard input.
+func readFile(path string) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(os.Stdin)
+	}
+	return os.ReadFile(path) //nolint:gosec // the caller's own choice
+}
+
+type applyCommand struct {
+	remote
+	Files []string `arg:"" name:"file" help:"YAML or JSON; - is standard input. Each file applies wholly or not at all."`
+}
+
+func (c *applyCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	for _, path := range c.Files {
+		file, err := readFile(path)
+		if err != nil {
+			return err
+		}
+		reply, err := api.Raw(ctx, "PUT /config", "application/yaml", file)
+		if err != nil {
+			return fmt.Errorf("%s was not applied:\n%w", path, err)
+		}
+		var applied admin.Applied
+		if err := json.Unmarshal(reply, &applied); err != nil {
+			return err
+		}
+		fmt.Printf("%s: applied; the configuration is at revision %d\n", path, applied.Revision)
+		for _, server := range applied.Servers {
+			if server.Error != "" {
+				fmt.Printf("  server %s cannot be reached, and will be tried again: %s\n", server.Name, server.Error)
+			} else {
+				fmt.Printf("  server %s has %s\n", server.Name, plan.Count(server.Tools, "tool"))
+			}
+		}
+	}
+	return nil
+}
+
+type exportCommand struct{ remote }
+
+func (c *exportCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	file, err := api.Raw(ctx, "GET /config", "", nil)
+	if err == nil {
+		_, err = os.Stdout.Write(file)
+	}
+	return err
+}

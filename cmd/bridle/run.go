@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"bridle/internal/client"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
+)
+
+type runCommand struct {
+	remote
+	Agent string   `help:"The agent to give it to." default:"main"`
+	Text  []string `arg:"" help:"What should be done."`
+}
+
+// Run prints progress to standard error and the conclusion to standard output. It exits 1 unless the task completed.
+func (c *runCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	task, err := client.Call[journal.TaskView](ctx, api, "POST /tasks", client.Fields{"text": strings.Join(c.Text, " "), "agent": c.Agent})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Task %s/tasks/%s\n", c.URL, task.ID)
+	for shown := map[string]bool{}; task.Status != run.Finished; {
+		if task, err = client.Call[journal.TaskView](ctx, api, "GET /tasks/"+task.ID.String()+"?wait=30s", nil); err != nil {
+			return err
+		}
+		for _, approval := range task.Approvals {
+			if !shown[approval.Digest] {
+				shown[approval.Digest] = true
+				c.present(ctx, api, approval)
+			}
+		}
+		if task.Status == run.Waiting {
+			live.Pause(ctx, 250*time.Millisecond)
+		}
+	}
+	fmt.Println(printable(task.Conclusion))
+	if task.Outcome != run.Completed {
+		return exitStatus(1)
+	}
+	return nil
+}
+
+// present shows an approval, and at a terminal offers to decide it.
+func (c *runCommand) present(ctx context.Context, api client.Client, a journal.ApprovalView) {
+	text := fmt.Sprintf("\nWaiting for a person (%s of %s): %s\n", a.Kind, a.Agent, a.Summary)
+	if a.Wire != nil {
+		text = fmt.Sprintf("\nWaiting for a person (%s of %s): %s %s\n", a.Kind, a.Agent, a.Tool, a.Wire)
+	} else if a.Plan != nil {
+		for _, step := range a.Plan.Steps {
+			text += fmt.Sprintf("  %s %s, max_calls %d\n", step.Effect, step.Tool, step.MaxCalls)
+			for _, limit := range step.Limits {
+				text += fmt.Sprintf("    %s\n", limit)
+			}
+		}
+		for _, file := range a.Plan.Files {
+			text += fmt.Sprintf("  file %s\n", file.Path)
+		}
+	}
+	fmt.Fprintf(os.Stderr, "%sDecide at %s/inbox/%s\n", printable(text), c.URL, a.ID)
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return
+	}
+	fmt.Fprintf(os.Stderr, "Or type one of %v and any comment, or nothing to wait: ", a.Kind.Verdicts())
+	line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // at the end of input it is empty
+	if verdict, comment, _ := strings.Cut(strings.TrimSpace(line), " "); verdict != "" {
+		if _, err := client.Call[journal.ApprovalView](ctx, api, "POST /approvals/"+a.ID, client.Fields{"decision": verdict, "digest": a.Digest, "comment": comment}); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			c.present(ctx, api, a)
+		}
+	}
+}
+
+// printable keeps outside text from sending commands to a terminal, or turning a line around.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

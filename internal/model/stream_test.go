@@ -1,0 +1,124 @@
+package model_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/model"
+	"bridle/internal/prompt"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+	"bridle/internal/value"
+)
+
+var offers = []run.Offer{
+	{Name: "bench_lookup", Parameters: []byte(`{"type":"object","properties":{"id":{"type":"integer"}}}`)},
+	{Name: "bench_list", Parameters: []byte(`{"type":"object","properties":{}}`)},
+}
+
+func complete(t *testing.T, m spec.Model, handler http.HandlerFunc) (*run.Replied, *run.ModelError) {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	client := model.NewClient()
+	defer client.Close()
+	m.BaseURL = server.URL
+	return client.Complete(t.Context(), model.Request{Model: m, Body: []byte("{}"), Offers: offers, OnText: func(string) {}})
+}
+
+func streaming(body []byte, chunk int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for i := 0; i < len(body); i += chunk {
+			_, _ = w.Write(body[i:min(i+chunk, len(body))])
+			_ = http.NewResponseController(w).Flush()
+		}
+	}
+}
+
+func TestStreamsOfRealServers(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/streams/*.sse")
+	if len(paths) == 0 {
+		t.Fatal("no cases")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			body, _ := os.ReadFile(path)
+			expected, _ := os.ReadFile(strings.TrimSuffix(path, ".sse") + ".json")
+			for _, chunk := range []int{len(body), 1} {
+				reply, err := complete(t, spec.Model{}, streaming(body, chunk))
+				want := value.OfText(gjson.GetBytes(expected, "expect").Raw)
+				if difference := cmp.Diff(want, describe(reply, err)); difference != "" {
+					t.Fatalf("in pieces of %d bytes (%v):\n%s", chunk, err, difference)
+				}
+				checkSentBack(t, reply, gjson.GetBytes(expected, "send_back"))
+			}
+		})
+	}
+}
+
+func describe(reply *run.Replied, err *run.ModelError) value.Value {
+	if err != nil {
+		return value.Object{"error": map[bool]string{true: "retryable", false: "terminal"}[err.Retryable]}
+	}
+	calls := value.Array{}
+	for _, call := range reply.Calls {
+		calls = append(calls, value.Object{"name": call.Name, "arguments": value.OfText(string(call.Arguments))})
+	}
+	return value.Object{"text": strings.TrimSpace(reply.Text), "tool_calls": calls}
+}
+
+func checkSentBack(t *testing.T, reply *run.Replied, want gjson.Result) {
+	t.Helper()
+	if !want.Exists() {
+		return
+	}
+	entry := &run.Entry{Reply: reply, Request: &run.Request{Requested: &run.Requested{Model: "same"}}}
+	for _, proposed := range reply.Calls {
+		entry.Calls = append(entry.Calls, &run.Call{Proposed: proposed})
+	}
+	next := prompt.Prompt{Messages: []prompt.Message{{Role: prompt.Assistant, Entry: entry}}}
+	same, other := new(model.Encoder).Encode(spec.Model{Name: "same"}, next), new(model.Encoder).Encode(spec.Model{Name: "other"}, next)
+	for _, path := range []string{"reasoning_content", "tool_calls.0.extra_content"} {
+		if got := gjson.GetBytes(same, "messages.0."+path); !value.Equal(value.OfText(got.Raw), value.OfText(want.Get(path).Raw)) {
+			t.Errorf("%s goes back as %s, want %s", path, got.Raw, want.Get(path).Raw)
+		}
+		if gjson.GetBytes(other, "messages.0."+path).Exists() {
+			t.Errorf("%s goes to another model", path)
+		}
+	}
+}
+
+func TestASilentServerTimesOut(t *testing.T) {
+	_, err := complete(t, spec.Model{IdleTimeout: spec.Duration(50 * time.Millisecond)}, func(w http.ResponseWriter, r *http.Request) {
+		streaming([]byte(": still here\n\n"), 100)(w, r)
+		<-r.Context().Done()
+	})
+	if err == nil || !err.Retryable || !strings.Contains(err.Cause, "sent nothing for 50ms") {
+		t.Fatalf("got %+v", err)
+	}
+}
+
+func TestOnlyTheConfiguredKeyIsSent(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "from-the-environment")
+	for key, want := range map[spec.Secret]string{"": "", "configured": "Bearer configured"} {
+		_, err := complete(t, spec.Model{APIKey: key}, func(w http.ResponseWriter, r *http.Request) {
+			if got := r.Header.Get("Authorization"); got != want {
+				t.Errorf("sent %q, want %q", got, want)
+			}
+			w.Header().Set("Retry-After", "7")
+			http.Error(w, "<html>busy</html>", http.StatusTooManyRequests)
+		})
+		if err == nil || !err.Retryable || err.RetryAfter != 7*time.Second {
+			t.Errorf("got %+v", err)
+		}
+	}
+}

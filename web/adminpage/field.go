@@ -1,0 +1,216 @@
+package adminpage
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/spec"
+	"bridle/internal/value"
+	"bridle/internal/yamldoc"
+	"bridle/web/ui"
+)
+
+// A Field is one control of an item's form. Its Name is the key in YAML, with a slash for each level: "budget/steps".
+type Field struct {
+	ui.Field
+	Kind    Kind
+	Options []ui.Option
+	// Default is what a new item's form starts with.
+	Default string
+	// Linkable lets a link fill the field in. It is for harmless fields only, never for a command.
+	Linkable bool
+	// Group, if set, folds the field away under that heading, with its neighbours of the same group.
+	Group string
+}
+
+// A Kind says how a field's text becomes a value.
+type Kind int
+
+// The kinds of field. Any kind but Flag can have Options.
+const (
+	Line   Kind = iota
+	Prose       // several lines of text
+	Number      // whole or not
+	Flag        // a checkbox
+	Secret      // never shown; left empty, it keeps its value
+	Names       // a list, separated by commas
+	Lines       // a list, one a line
+	Pairs       // NAME=VALUE, one a line
+	YAML        // anything
+)
+
+func (f *Field) path() value.Path { return strings.Split(f.Name, "/") }
+
+// load shows the item's value in the field.
+func (f *Field) load(item value.Object, isNew bool) {
+	found, _ := f.path().In(item)
+	if len(found) == 0 {
+		if isNew {
+			f.Value = f.Default
+		}
+		return
+	}
+	switch v := found[0]; f.Kind {
+	case Secret:
+		f.Placeholder = "Stored. Leave empty to keep it, or type " + string(spec.NoKey) + " to remove it."
+	case Names, Lines:
+		list, _ := v.(value.Array)
+		words := make([]string, len(list))
+		for i, element := range list {
+			words[i] = fmt.Sprint(element)
+		}
+		f.Value = strings.Join(words, map[Kind]string{Names: ", ", Lines: "\n"}[f.Kind])
+	case Pairs:
+		pairs, _ := v.(value.Object)
+		for _, name := range slices.Sorted(maps.Keys(pairs)) {
+			f.Value += fmt.Sprintf("%s=%v\n", name, pairs[name])
+		}
+	case YAML:
+		text, _ := yamldoc.Encode(value.Encode(v)) // it is valid JSON
+		f.Value = string(text)
+	case Line, Prose, Number, Flag:
+		f.Value = fmt.Sprint(v)
+	}
+}
+
+// store puts the field's text into the item, or takes the key out if the text is empty.
+func (f *Field) store(item value.Object) error {
+	text := strings.TrimSpace(strings.ReplaceAll(f.Value, "\r\n", "\n"))
+	if f.Kind == Secret {
+		if f.Value = ""; text == "" {
+			return nil
+		}
+	}
+	var v value.Value
+	var err error
+	if text != "" {
+		v, err = f.parse(text)
+	}
+	put(item, f.path(), v)
+	return err
+}
+
+func (f *Field) parse(text string) (value.Value, error) {
+	switch f.Kind {
+	case Number:
+		if number, ok := value.OfText(text).(value.Number); ok {
+			return number, nil
+		}
+		return nil, errors.New("give a number, with no separators but a decimal point")
+	case Flag:
+		return true, nil
+	case Names:
+		return split(strings.ReplaceAll(text, "\n", ","), ","), nil
+	case Lines:
+		return split(text, "\n"), nil
+	case Pairs:
+		return parsePairs(text)
+	case YAML:
+		var document jsontext.Value
+		if _, err := yamldoc.Decode([]byte(f.Value), &document); err != nil {
+			return nil, errors.New(err.Error())
+		}
+		return value.Parse(document)
+	case Line, Prose, Secret:
+	}
+	return text, nil
+}
+
+func split(text, separator string) value.Array {
+	list := value.Array{}
+	for word := range strings.SplitSeq(text, separator) {
+		if word = strings.TrimSpace(word); word != "" {
+			list = append(list, word)
+		}
+	}
+	return list
+}
+
+// parsePairs also takes "Name: value", as headers are usually written.
+func parsePairs(text string) (value.Value, error) {
+	pairs := value.Object{}
+	for n, line := range strings.Split(text, "\n") {
+		if i := strings.IndexAny(line, "=:"); i > 0 {
+			pairs[strings.TrimSpace(line[:i])] = strings.TrimSpace(line[i+1:])
+		} else if strings.TrimSpace(line) != "" {
+			return nil, fmt.Errorf("line %d is not NAME=VALUE", n+1)
+		}
+	}
+	return pairs, nil
+}
+
+// put sets a value, or with nil removes it and any object that this leaves empty.
+func put(object value.Object, path value.Path, v value.Value) {
+	if len(path) > 1 {
+		inner, had := object[path[0]].(value.Object)
+		if had && len(inner) == 0 && v == nil { // an empty object can mean something, and the form did not empty it
+			return
+		} else if !had {
+			inner = value.Object{}
+		}
+		if put(inner, path[1:], v); len(inner) > 0 {
+			v = inner
+		}
+	}
+	if object[path[0]] = v; v == nil {
+		delete(object, path[0])
+	}
+}
+
+// groups splits fields into runs of the same Group.
+func groups(fields []Field) (runs [][]Field) {
+	for i, field := range fields {
+		if i == 0 || field.Group != fields[i-1].Group {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], field)
+	}
+	return runs
+}
+
+// needsLook is true for a group that holds a value or a problem, which must not stay folded.
+func needsLook(fields []Field) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return f.Value != "" || f.Problem != "" })
+}
+
+// Grouped puts fields under one heading.
+func Grouped(group string, fields ...Field) []Field {
+	for i := range fields {
+		fields[i].Group = group
+	}
+	return fields
+}
+
+// NewField returns a field.
+func NewField(kind Kind, name, label, help string) Field {
+	return Field{Kind: kind, Field: ui.Field{Name: name, Label: label, Help: help, Mono: kind == Lines || kind == Pairs || kind == YAML}}
+}
+
+// Like returns the field with an example of its value.
+func (f Field) Like(example string) Field {
+	f.Placeholder = example
+	return f
+}
+
+// Needed returns the field as one that must be filled in.
+func (f Field) Needed() Field {
+	f.Required = true
+	return f
+}
+
+// Among returns the field as a choice.
+func (f Field) Among(options ...ui.Option) Field {
+	f.Options = options
+	return f
+}
+
+// Starting returns the field with the value that a new item starts with.
+func (f Field) Starting(text string) Field {
+	f.Default = text
+	return f
+}

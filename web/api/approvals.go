@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/identity"
+	"bridle/internal/inbox"
+	"bridle/internal/journal"
+	"bridle/internal/plan"
+	"bridle/internal/run"
+	"bridle/web/site"
+)
+
+type decideInput struct {
+	site.ByID
+	Body struct {
+		Decision  run.Verdict    `json:"decision" enum:"approve,reject,revise,answer,happened,did_not_happen"`
+		Digest    string         `json:"digest" doc:"That of the approval as it was shown."`
+		Comment   string         `json:"comment,omitempty" doc:"The model reads it. For a question it is the answer."`
+		Edits     []plan.Edit    `json:"edits,omitempty" doc:"Changes to the steps of a plan or an amendment."`
+		Arguments jsontext.Value `json:"arguments,omitempty" doc:"For a write, the arguments to send instead."`
+		Waive     bool           `json:"waive,omitempty" doc:"For a write, do not ask again within its step's limits."`
+	}
+}
+
+// Approvals mounts the calls of those who decide.
+func Approvals(s *site.Site, approvals *inbox.Service) {
+	site.Operation(s, "GET /approvals", "List what waits for the caller",
+		func(ctx context.Context, by identity.Person, in *site.Paged) (journal.Page[journal.ApprovalView], error) {
+			return approvals.Waiting(ctx, by, in.Cursor)
+		})
+	site.Operation(s, "GET /approvals/{id}", "Get an approval",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.ApprovalView, error) {
+			_, approval, err := approvals.Open(ctx, by, in.ID)
+			if err != nil {
+				return journal.ApprovalView{}, err
+			}
+			return journal.ApprovalViewOf(approval), nil
+		})
+	site.Operation(s, "POST /approvals/{id}", "Decide",
+		func(ctx context.Context, by identity.Person, in *decideInput) (journal.ApprovalView, error) {
+			b := in.Body
+			return approvals.Decide(ctx, by, in.ID, run.Decision{Verdict: b.Decision, Digest: b.Digest, Comment: b.Comment, Edits: b.Edits, Arguments: b.Arguments, Waive: b.Waive})
+		})
+}

@@ -1,0 +1,74 @@
+// Package api holds the JSON API's operations. Each parses, calls one use case and returns its result.
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/task"
+	"bridle/web/site"
+)
+
+const longestWait = 5 * time.Minute
+
+type submitInput struct {
+	Key  string `header:"Idempotency-Key" doc:"The same key from the same requester gives the same task."`
+	Body struct {
+		Text     string          `json:"text"`
+		Agent    string          `json:"agent,omitempty" doc:"Defaults to main."`
+		Metadata identity.Fields `json:"metadata,omitempty" doc:"Values that a tool's arguments can be bound to."`
+	}
+}
+
+type waitInput struct {
+	site.ByID
+	Wait string `query:"wait" example:"30s" doc:"Answer as soon as the status is not running, or after this long (at most 5m)."`
+}
+
+type messageInput struct {
+	site.ByID
+	Body struct {
+		Text string `json:"text"`
+	}
+}
+
+// Tasks mounts the calls of a requester.
+func Tasks(s *site.Site, tasks *task.Service) {
+	site.Operation(s, "POST /tasks", "Submit a task",
+		func(ctx context.Context, by identity.Person, in *submitInput) (journal.TaskView, error) {
+			return tasks.Submit(ctx, by, task.Submission{Text: in.Body.Text, Agent: in.Body.Agent, Metadata: in.Body.Metadata, Key: in.Key, Origin: "api"})
+		})
+	site.Operation(s, "GET /tasks", "List the caller's tasks, newest first",
+		func(ctx context.Context, by identity.Person, in *site.Paged) (journal.Page[journal.TaskView], error) {
+			return tasks.Mine(ctx, by, in.Cursor)
+		})
+	site.Operation(s, "GET /tasks/{id}", "Get a task",
+		func(ctx context.Context, by identity.Person, in *waitInput) (journal.TaskView, error) {
+			patience, err := time.ParseDuration(cmp.Or(in.Wait, "0"))
+			if err != nil {
+				return journal.TaskView{}, fault.Invalid("wait is a length of time, such as 30s.")
+			}
+			return tasks.Get(ctx, by, site.ID(in.ID), min(patience, longestWait), s.Closing)
+		})
+	site.Operation(s, "POST /tasks/{id}/messages", "Follow up on a finished task, or steer one in progress",
+		func(ctx context.Context, by identity.Person, in *messageInput) (journal.TaskView, error) {
+			return tasks.Message(ctx, by, site.ID(in.ID), in.Body.Text)
+		})
+	site.Operation(s, "POST /tasks/{id}/cancel", "Cancel a task",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.TaskView, error) {
+			return tasks.Cancel(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "POST /tasks/{id}/retry", "Take up a task that did not complete, without repeating its writes",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.TaskView, error) {
+			return tasks.Retry(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "GET /agents", "List the agents that the caller may use",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[task.Agent], error) {
+			agents, err := tasks.Agents(ctx, by)
+			return journal.Page[task.Agent]{Items: agents}, err
+		})
+}

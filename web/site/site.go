@@ -1,0 +1,126 @@
+// Package site is what pages and API operations are mounted on. It settles who is asking, frames
+// pages, and turns errors into statuses; what that person may do is for the use cases to say.
+package site
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"bridle/internal/identity"
+	"bridle/internal/live"
+	"bridle/internal/people"
+	"bridle/static"
+)
+
+// A Site is the routes and what they share.
+type Site struct {
+	Echo   *echo.Echo
+	People *people.Service
+	Hub    *live.Hub
+	Log    *slog.Logger
+	// Waiting counts what waits for a person, for the navigation.
+	Waiting func(context.Context, identity.Person) (int, error)
+	// Banner, if set, gives a line to show above every page, or nil.
+	Banner func(*identity.Person) templ.Component
+	// Closing is closed when the server shuts down, to end the requests that would never end.
+	Closing chan struct{}
+
+	api        huma.API
+	nav, admin []NavLink
+}
+
+// MaxBody bounds a request, unless its route sets a limit of its own.
+const MaxBody = 8 << 20
+
+// New returns a site with no routes but its assets.
+func New(people *people.Service, hub *live.Hub, log *slog.Logger) *Site {
+	s := &Site{Echo: echo.New(), People: people, Hub: hub, Log: log, Closing: make(chan struct{})}
+	s.Echo.HTTPErrorHandler = s.handleError
+	s.Echo.IPExtractor = echo.ExtractIPDirect()
+	s.Echo.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
+		DisableErrorHandler: true,
+		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+			log.Error("a request panicked", "error", err, "stack", string(stack))
+			return err
+		},
+	}), guard)
+	for _, asset := range []static.Asset{static.Style, static.Script, static.Icon} {
+		s.Echo.GET(asset.Path, func(c echo.Context) error {
+			c.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+			return c.Blob(http.StatusOK, asset.Type, asset.Content)
+		})
+	}
+	s.mountAPI()
+	s.Get("/live", func(c echo.Context, by identity.Person) error { return s.Stream(c, by, nil) })
+	return s
+}
+
+// The policy starts from nothing, and allows no outside request.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+var crossOrigin = http.NewCrossOriginProtection()
+
+func guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Response().Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if crossOrigin.Check(c.Request()) != nil {
+			return echo.NewHTTPError(http.StatusForbidden, "This request came from another site.")
+		}
+		return next(c)
+	}
+}
+
+// A Handler serves a signed-in person.
+type Handler func(c echo.Context, by identity.Person) error
+
+// Get adds a page.
+func (s *Site) Get(path string, h Handler) { s.Echo.GET(path, s.signedIn(h)) }
+
+// Post adds a form's action.
+func (s *Site) Post(path string, h Handler) { s.Upload(path, MaxBody, h) }
+
+// Upload adds a form's action with its own limit on size.
+func (s *Site) Upload(path string, limit int64, h Handler) {
+	s.Echo.POST(path, s.signedIn(func(c echo.Context, by identity.Person) error {
+		if err := readForm(c, limit); err != nil {
+			return err
+		}
+		return h(c, by)
+	}))
+}
+
+// Public adds a route that needs no sign-in.
+func (s *Site) Public(method, path string, h echo.HandlerFunc) {
+	s.Echo.Add(method, path, func(c echo.Context) error {
+		if err := readForm(c, 64<<10); err != nil {
+			return err
+		}
+		return h(c)
+	})
+}
+
+// readForm parses the body first, since echo's FormValue would hide a failure as an empty field.
+func readForm(c echo.Context, limit int64) error {
+	request := c.Request()
+	if request.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	request.Body = http.MaxBytesReader(c.Response(), request.Body, limit)
+	_, err := c.FormParams()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		return echo.NewHTTPError(http.StatusBadRequest, "The form cannot be read.")
+	}
+	return err
+}

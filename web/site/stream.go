@@ -1,0 +1,121 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/identity"
+	"bridle/internal/live"
+	"bridle/web/ui"
+)
+
+const (
+	// frameGap spaces a stream's updates, so a burst of commits costs one rendering.
+	frameGap = 60 * time.Millisecond
+	// refreshEvery backs up hints, keeps proxies from closing the stream, and ends it when access ends.
+	refreshEvery = 15 * time.Second
+	// countGap spaces the counts for the navigation, since any approval anywhere may change them.
+	countGap = time.Second
+)
+
+// A View renders the live parts of a page as ui.Update elements.
+type View func(ctx context.Context, by identity.Person) (templ.Component, error)
+
+// Stream keeps a page live: it sends the view at once, and again whenever a topic changes and the view
+// differs. It also keeps the navigation's count, so a page needs only one stream.
+func (s *Site) Stream(c echo.Context, by identity.Person, view View, topics ...live.Topic) error {
+	ctx := c.Request().Context()
+	changed, unwatch := s.Hub.Watch(topics...)
+	defer unwatch()
+	inbox, unwatchInbox := s.Hub.Watch(live.Inbox)
+	defer unwatchInbox()
+	refresh := time.NewTicker(refreshEvery)
+	defer refresh.Stop()
+
+	page, count := &part{c: c, view: view}, &part{c: c, view: s.countView}
+	err := page.send(ctx, by) // first, so that a refusal is still a status
+	recount := time.After(0)
+	for err == nil {
+		select {
+		case <-changed:
+			err = page.send(ctx, by)
+			live.Pause(ctx, frameGap)
+		case <-inbox:
+			if recount == nil {
+				recount = time.After(time.Until(count.rendered.Add(countGap)))
+			}
+		case <-recount:
+			recount, err = nil, count.send(ctx, by)
+		case <-refresh.C:
+			if by, err = s.Authenticate(c.Request()); err == nil {
+				err = errors.Join(page.send(ctx, by), count.send(ctx, by), Event(c, "", nil))
+			}
+		case <-s.Closing:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return err
+}
+
+func (s *Site) countView(ctx context.Context, by identity.Person) (templ.Component, error) {
+	n, err := s.Waiting(ctx, by)
+	return ui.Update("waiting-count", ui.WaitingCount(n)), err
+}
+
+type part struct {
+	c        echo.Context
+	view     View
+	sent     [sha256.Size]byte
+	rendered time.Time
+}
+
+func (p *part) send(ctx context.Context, by identity.Person) error {
+	if p.view == nil {
+		return nil
+	}
+	content, err := p.view(ctx, by)
+	if err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	if err := content.Render(ctx, &html); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(html.Bytes())
+	if p.rendered = time.Now(); sum == p.sent {
+		return nil
+	}
+	p.sent = sum
+	return Event(p.c, "", bytes.ReplaceAll(html.Bytes(), []byte("\r"), []byte("&#13;")))
+}
+
+// Event sends one server-sent event, with an id if one is given. Without data it only keeps the
+// connection alive. The data must hold no carriage return.
+func Event(c echo.Context, id string, data []byte) error {
+	response := c.Response()
+	if !response.Committed {
+		response.Header().Set("Content-Type", "text/event-stream")
+		response.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+		response.WriteHeader(http.StatusOK)
+	}
+	event := []byte(":\n")
+	if id != "" {
+		event = fmt.Appendf(nil, "id: %s\n", id)
+	}
+	if data != nil {
+		event = fmt.Appendf(event, "data: %s\n", bytes.ReplaceAll(data, []byte("\n"), []byte("\ndata: ")))
+	}
+	_, err := response.Write(append(event, '\n'))
+	response.Flush()
+	return err
+}

@@ -1,0 +1,93 @@
+package taskpage
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/a-h/templ"
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
+	"bridle/web/site"
+	"bridle/web/ui"
+)
+
+// A taskView is one rendering of a task for one person.
+type taskView struct {
+	*journal.Log
+	pages   *Pages
+	viewer  identity.Person
+	streams map[live.StreamKey]string
+	panels  []templ.Component
+	// shown holds, by run, the events that the conversation shows.
+	shown map[int][]run.Record
+}
+
+func (p *Pages) view(ctx context.Context, by identity.Person, log *journal.Log) (taskView, error) {
+	v := taskView{Log: log, pages: p, viewer: by, streams: p.site.Hub.Streaming(log.Task.ID), shown: shownEvents(log)}
+	for _, panel := range p.Panels {
+		content, err := panel(ctx, by, log.Task)
+		if err != nil {
+			return v, err
+		} else if content != nil {
+			v.panels = append(v.panels, content)
+		}
+	}
+	return v, nil
+}
+
+func (v taskView) path() string { return "/tasks/" + v.Task.ID.String() }
+
+func (v taskView) isRequester() bool { return v.viewer.Key() == v.Task.Requester.Key() }
+
+func (p *Pages) show(c echo.Context, by identity.Person) error {
+	log, err := p.tasks.Open(c.Request().Context(), by, site.ID(c.Param("id")))
+	if err != nil {
+		return err
+	}
+	v, err := p.view(c.Request().Context(), by, log)
+	if err != nil {
+		return err
+	}
+	return p.site.Page(c, ui.Page{Title: journal.ViewOf(log.Task).Title, Live: v.path() + "/live"}, taskPage(v))
+}
+
+func (p *Pages) stream(c echo.Context, by identity.Person) error {
+	id := site.ID(c.Param("id"))
+	log, err := p.tasks.Open(c.Request().Context(), by, id)
+	if err != nil {
+		return err
+	}
+	return p.site.Stream(c, by, func(ctx context.Context, by identity.Person) (templ.Component, error) {
+		if err := p.tasks.CatchUp(ctx, by, log); err != nil {
+			return nil, err
+		}
+		v, err := p.view(ctx, by, log)
+		return ui.Update("task", conversation(v)), err
+	}, live.Log(id), live.Streams(id))
+}
+
+func (p *Pages) message(c echo.Context, by identity.Person) error {
+	view, err := p.tasks.Message(c.Request().Context(), by, site.ID(c.Param("id")), c.FormValue("text"))
+	if err != nil {
+		return err
+	}
+	// A new, empty box replaces the form. After a refusal the old one stays, with what was typed.
+	c.Response().Header().Set("HX-Retarget", "#message")
+	c.Response().Header().Set("HX-Reswap", "outerHTML")
+	return site.Fragment(c, http.StatusOK, messageForm("/tasks/"+view.ID.String()))
+}
+
+func (p *Pages) act(action func(context.Context, identity.Person, uuid.UUID) (journal.TaskView, error)) site.Handler {
+	return func(c echo.Context, by identity.Person) error {
+		view, err := action(c.Request().Context(), by, site.ID(c.Param("id")))
+		if err != nil {
+			return err
+		}
+		return site.Redirect(c, "/tasks/"+view.ID.String())
+	}
+}

@@ -1,0 +1,54 @@
+// Package taskpage serves Home and a task's conversation.
+package taskpage
+
+import (
+	"context"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/admin"
+	"bridle/internal/identity"
+	"bridle/internal/run"
+	"bridle/internal/task"
+	"bridle/web/site"
+)
+
+// Pages holds what other areas add to Home and to a task's page.
+type Pages struct {
+	site  *site.Site
+	tasks *task.Service
+	admin *admin.Service
+
+	// Suggestions are tasks that Home offers, as the demo's are.
+	Suggestions []Suggestion
+	// Panels are shown under a task's conversation, and kept live with it.
+	Panels []Panel
+	// Attach, if set, takes the files that were sent with a task's text, before the task can see them.
+	Attach func(c echo.Context, submission *task.Submission) error
+	// Conclusion, if set, rewrites a concluding text's Markdown, as to link its citations.
+	Conclusion func(r *run.Run) string
+}
+
+// A Suggestion is a task that one click submits.
+type Suggestion struct{ Text, Agent string }
+
+// A Panel renders one area's part of a task's page, or nil. It is called at every update of the page.
+type Panel func(ctx context.Context, by identity.Person, t *run.Task) (templ.Component, error)
+
+// maxUpload bounds a submission with its files.
+const maxUpload = 64 << 20
+
+// Mount adds the pages.
+func Mount(s *site.Site, tasks *task.Service, operator *admin.Service) *Pages {
+	p := &Pages{site: s, tasks: tasks, admin: operator}
+	s.Nav(site.NavLink{Label: "Home", Href: "/"})
+	s.Get("/", p.home)
+	s.Upload("/tasks", maxUpload, p.submit)
+	s.Get("/tasks/:id", p.show)
+	s.Get("/tasks/:id/live", p.stream)
+	s.Post("/tasks/:id/messages", p.message)
+	s.Post("/tasks/:id/cancel", p.act(tasks.Cancel))
+	s.Post("/tasks/:id/retry", p.act(tasks.Retry))
+	return p
+}

@@ -1,0 +1,85 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/a-h/templ"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Text shows outside text with its invisible and direction-changing characters spelt out, so that
+// what a person reads is what is there.
+func Text(text string) templ.Component {
+	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
+		var out strings.Builder
+		for rest := text; rest != ""; {
+			i := strings.IndexFunc(rest, invisible)
+			if i < 0 {
+				out.WriteString(templ.EscapeString(rest))
+				break
+			}
+			r, size := utf8.DecodeRuneInString(rest[i:])
+			fmt.Fprintf(&out, `%s<mark class="hidden-character">%U</mark>`, templ.EscapeString(rest[:i]), r)
+			rest = rest[i+size:]
+		}
+		_, err := io.WriteString(w, out.String())
+		return err
+	})
+}
+
+func invisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' && r != '\n' && r != '\t' || r == 0x7f
+	}
+	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Co, unicode.Other_Default_Ignorable_Code_Point) ||
+		unicode.Is(unicode.Variation_Selector, r) && r != 0xfe0f // that one only picks an emoji's form
+}
+
+func indent(text string) string {
+	formatted := jsontext.Value(text)
+	if formatted.Indent(jsontext.WithIndent("  ")) != nil {
+		return text
+	}
+	return string(formatted)
+}
+
+// Capital starts text with a capital letter.
+func Capital(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Duration words a length of time, as precisely as a reader needs.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}
+
+// Size words a number of bytes.
+func Size(bytes int64) string {
+	switch {
+	case bytes < 1000:
+		return fmt.Sprintf("%d B", bytes)
+	case bytes < 1e6:
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
