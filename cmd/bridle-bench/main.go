@@ -32,8 +32,10 @@ agents:
 `
 
 // The benchmark's database is thrown away, and a sample may open it twice.
+//
+//nolint:gosec // as above
 const (
-	secretKey  = "YnJpZGxlLWJlbmNoLWJyaWRsZS1iZW5jaC1icmlkbGU=" //nolint:gosec // as above
+	secretKey  = "YnJpZGxlLWJlbmNoLWJyaWRsZS1iZW5jaC1icmlkbGU="
 	adminToken = "bridle-bench-bridle-bench-bridle-bench"
 )
 

@@ -19,6 +19,14 @@ type commands struct {
 	Export exportCommand `cmd:"" help:"Print the configuration as YAML, without its secrets."`
 	Run    runCommand    `cmd:"" help:"Submit a task and follow it."`
 
+	evalCommands
+	traceCommands
+	serversCommands
+	skillsCommands
+	knowledgeCommands
+	peopleCommands
+	backupCommands
+
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 }
 

@@ -3,6 +3,7 @@ package core_test
 import (
 	"net/http"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,7 +89,9 @@ func TestG8AParkedTaskHoldsNoGoroutine(t *testing.T) {
 	hasGoroutine := func(task journal.TaskView) bool {
 		var goroutines strings.Builder
 		OK(t, pprof.Lookup("goroutine").WriteTo(&goroutines, 1))
-		return strings.Contains(goroutines.String(), task.ID.String())
+		return slices.ContainsFunc(strings.Split(goroutines.String(), "\n\n"), func(stack string) bool {
+			return strings.Contains(stack, task.ID.String()) && strings.Contains(stack, "bridle/internal")
+		})
 	}
 	answer := make(chan struct{})
 	w.Model.Plays("", func(Request) Reply { <-answer; return Plan(quoteStep) })

@@ -49,8 +49,8 @@ func TestG1ThePlannerLearnsOfEveryToolAndIsOfferedNone(t *testing.T) {
 
 	w.Decide(plan, run.Approve, "")
 	w.Ends(task, run.Completed)
-	real := slices.DeleteFunc(w.Model.Last().Tools, func(name string) bool { return !strings.HasPrefix(name, "billing_") })
-	Equal(t, real, []string{"billing_quote"})
+	granted := slices.DeleteFunc(w.Model.Last().Tools, func(name string) bool { return !strings.HasPrefix(name, "billing_") })
+	Equal(t, granted, []string{"billing_quote"})
 }
 
 func TestG1ACallWhilePlanningNeverRuns(t *testing.T) {

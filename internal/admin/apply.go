@@ -25,6 +25,9 @@ type Service struct {
 	Hub     *live.Hub
 	Log     *slog.Logger
 
+	// Guard, if set, can refuse a valid change before it goes live.
+	Guard func(ctx context.Context, by identity.Person, change spec.Change) error
+
 	ready atomic.Bool
 }
 
@@ -97,7 +100,13 @@ func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Cha
 	maps.Copy(first, change.Listings)
 	change.Listings = first
 
-	now, err := s.Config.Change(ctx, by.Ref(), change)
+	var now *config.Live
+	if s.Guard != nil {
+		err = s.Guard(ctx, by, change)
+	}
+	if err == nil {
+		now, err = s.Config.Change(ctx, by.Ref(), change)
+	}
 	if err != nil {
 		s.Hub.Publish(live.Config) // Watch then ends the servers that were started for nothing
 		return Applied{}, err

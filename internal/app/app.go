@@ -29,7 +29,6 @@ import (
 	"bridle/internal/secret"
 	"bridle/internal/task"
 	"bridle/internal/tool"
-	"bridle/internal/trace"
 	"bridle/web/site"
 	"bridle/web/taskpage"
 )
@@ -66,14 +65,21 @@ type App struct {
 
 	Tasks  *task.Service
 	Inbox  *inbox.Service
-	Traces *trace.Service
 	Admin  *admin.Service
 	People *people.Service
 
 	Site      *site.Site
 	TaskPages *taskpage.Pages
 
-	builtins   []tool.Tool
+	peopleArea
+	serversArea
+	adaptersArea
+	workspaceArea
+	knowledgeArea
+	deliveryArea
+	tracesArea
+	scenariosArea
+
 	background []func(context.Context)
 	closers    []func()
 }
@@ -90,17 +96,20 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 			a.Close()
 		}
 	}()
-	for _, step := range []func(context.Context) error{a.openStorage, a.openCore, a.openUseCases} {
+	for _, step := range []func(context.Context) error{
+		a.openStorage, a.openCore, a.openUseCases, a.openSite,
+		// The order of the areas is that of the navigation.
+		a.openTraces, a.openAgents, a.openServers, a.openAdapters, a.openWorkspace, a.openKnowledge, a.openDelivery, a.openScenarios, a.openPeople,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	a.mount()
 	return a, nil
 }
 
 func (a *App) openCore(ctx context.Context) (err error) {
-	if a.Config, err = config.Open(ctx, a.Pool, a.Box, a.Hub, a.builtins); err != nil {
+	if a.Config, err = config.Open(ctx, a.Pool, a.Box, a.Hub, slices.Concat(a.workspaceTools(ctx), a.knowledgeTools(ctx))); err != nil {
 		return err
 	}
 	if a.Keys, err = auth.OpenKeys(ctx, a.Pool, a.Box); err != nil {
@@ -123,7 +132,6 @@ func (a *App) openUseCases(ctx context.Context) error {
 	queries := db.New(a.Pool)
 	a.Tasks = &task.Service{Queries: queries, Journal: a.Journal, Config: a.Config, Hub: a.Hub}
 	a.Inbox = &inbox.Service{Queries: queries, Journal: a.Journal}
-	a.Traces = &trace.Service{Journal: a.Journal}
 	a.Admin = &admin.Service{Config: a.Config, Servers: a.Gate.Servers, Hub: a.Hub, Log: a.Log}
 	a.People = &people.Service{Pool: a.Pool, AdminToken: a.AdminToken}
 	a.whileRunning(a.Admin.Watch)

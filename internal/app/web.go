@@ -7,37 +7,27 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
-	"bridle/internal/identity"
-	"bridle/web/accountpage"
 	"bridle/web/adminpage"
 	"bridle/web/api"
 	"bridle/web/inboxpage"
 	"bridle/web/site"
 	"bridle/web/taskpage"
-	"bridle/web/tracepage"
 )
 
-// mount builds the site. The order of the calls is the order of the navigation.
-func (a *App) mount() {
-	s := site.New(a.People, a.Hub, a.Log)
-	a.Site = s
-	api.Probes(s, a.Keys, a.ready)
-	api.Tasks(s, a.Tasks)
-	api.Approvals(s, a.Inbox)
-	api.Traces(s, a.Traces)
-	api.Config(s, a.Admin)
-	api.People(s, a.People)
+func (a *App) openSite(context.Context) error {
+	a.Site = site.New(a.People, a.Hub, a.Log)
+	api.Probes(a.Site, a.Keys, a.ready)
+	api.Tasks(a.Site, a.Tasks)
+	api.Approvals(a.Site, a.Inbox)
+	api.Config(a.Site, a.Admin)
+	a.TaskPages = taskpage.Mount(a.Site, a.Tasks, a.Admin)
+	inboxpage.Mount(a.Site, a.Inbox)
+	return nil
+}
 
-	a.TaskPages = taskpage.Mount(s, a.Tasks, a.Admin)
-	inboxpage.Mount(s, a.Inbox)
-	tracepage.Mount(s, a.Traces)
-	accountpage.Mount(s)
-	s.Get("/admin", func(c echo.Context, _ identity.Person) error { return site.Redirect(c, "/admin/agents") })
-	for _, section := range []adminpage.Section{adminpage.Agents(), adminpage.Models(), adminpage.Servers(a.Admin), adminpage.Tools()} {
-		section.Mount(s, a.Admin)
-	}
+func (a *App) openAgents(context.Context) error {
+	adminpage.Agents().Mount(a.Site, a.Admin)
+	return nil
 }
 
 func (a *App) ready(ctx context.Context) error {

@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"embed"
+	"errors"
 	"io/fs"
 	"net"
 	"net/http"
@@ -58,6 +59,7 @@ func Load(ctx context.Context, a *app.App, siteURL string) (_ *Demo, err error) 
 	routes := http.NewServeMux()
 	routes.Handle("/v1/", scripted.Script(answer))
 	routes.Handle("/billing", server.NewStreamableHTTPServer(newBilling(newVerifier(siteURL, "billing")), server.WithStateLess(true)))
+	routeHelpdesk(routes, siteURL)
 	d.server = &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = d.server.Serve(listener) }() // it ends with Close
 
@@ -65,7 +67,10 @@ func Load(ctx context.Context, a *app.App, siteURL string) (_ *Demo, err error) 
 		return nil, err
 	}
 	d.mount()
-	return d, d.configure(ctx, "http://"+listener.Addr().String())
+	if err := d.configure(ctx, "http://"+listener.Addr().String()); err != nil {
+		return nil, err
+	}
+	return d, errors.Join(d.addPolicies(ctx), d.addScenarios(ctx))
 }
 
 // Close stops the company's servers.

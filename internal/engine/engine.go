@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"time"
 
+	"bridle/internal/run"
+
 	"github.com/riverqueue/river"
 
 	"bridle/db"
@@ -30,6 +32,8 @@ type Engine struct {
 	Hub     *live.Hub
 	Node    *Node
 	Log     *slog.Logger
+	// Gather finds a run's evidence.
+	Gather func(context.Context, Need) run.Gathered
 }
 
 // Name implements journal.Host.

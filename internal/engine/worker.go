@@ -126,6 +126,8 @@ func (w *worker) stage(action run.Action) []departure {
 		w.log.Add(action...)
 	case run.Generate:
 		return w.generation(action)
+	case run.Gather:
+		return w.gathering(action)
 	}
 	return nil
 }

@@ -74,8 +74,8 @@ func (g *group) write(ctx context.Context, members []*member) {
 	slices.SortFunc(members, func(a, b *member) int { return bytes.Compare(a.row.Task[:], b.row.Task[:]) })
 	rows := db.CommitAppendManyParams{Format: format}
 	var sent []*member
-	for i, m := range members {
-		if i > 0 && members[i-1].row.Task == m.row.Task { // the reply could not tell the two apart
+	for _, m := range members {
+		if len(sent) > 0 && sent[len(sent)-1].row.Task == m.row.Task { // the reply could not tell the two apart
 			m.done <- ErrStale
 			continue
 		}

@@ -32,7 +32,7 @@ func (l *Log) intents() (intents []Intent) {
 		intents = append(intents, Intent{event: *event, trial: r.Trial, request: tool.Request{
 			Task: l.Task.ID, Run: r.ID, Call: event.Call, Revision: r.Revision, Requester: l.Facts.Requester,
 			Tool: l.Facts.Role(r).Tool(event.Tool), Arguments: event.Wire, Key: event.Key,
-			Under: step.Bases(), Input: l.Task.Call(event.Call).Input,
+			Agent: r.Agent, Traceparent: run.Traceparent(l.Task.ID, event.Call), Under: step.Bases(), Input: l.Task.Call(event.Call).Input,
 		}})
 	}
 	return intents

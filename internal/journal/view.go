@@ -30,6 +30,7 @@ type TaskView struct {
 	Answer     string         `json:"answer,omitempty" doc:"The model's last text."`
 	Account    *run.Account   `json:"account,omitzero" doc:"The harness's own record of what was done."`
 	Output     jsontext.Value `json:"output,omitzero" doc:"The validated result of an agent with an output schema."`
+	Citations  []run.Citation `json:"citations,omitempty"`
 	Approvals  []ApprovalView `json:"approvals" doc:"The open ones."`
 	CreatedAt  time.Time      `json:"created_at"`
 	UpdatedAt  time.Time      `json:"updated_at"`
@@ -83,6 +84,7 @@ func TaskViewOfRow(row db.Task) TaskView {
 	var conclusion run.Concluded
 	if row.Conclusion != nil && json.Unmarshal(row.Conclusion, &conclusion) == nil {
 		view.Conclusion, view.Answer, view.Account, view.Output = conclusion.String(), conclusion.Text, &conclusion.Account, conclusion.Output
+		view.Citations = conclusion.Citations
 	}
 	return view
 }

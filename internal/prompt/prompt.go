@@ -53,7 +53,8 @@ func (b *Builder) Build(g run.Generate, f run.Facts) Prompt {
 	if key := (openingKey{g.Purpose, len(r.Grant)}); key != b.key {
 		b.key, b.opening = key, Prompt{Tools: r.Offers(role, g.Purpose)}
 		b.opening.addRules(r, g.Purpose, f)
-		b.opening.addBrief(r, f)
+		b.opening.addBrief(r)
+		b.opening.addEvidence(r, f)
 	}
 	room := 3 * len(r.Transcript)
 	p := Prompt{

@@ -49,6 +49,7 @@ func (p *Prompt) addRules(r *run.Run, purpose run.Purpose, f run.Facts) {
 	if purpose == run.ToAct {
 		p.add(System, run.Piece{Source: "agents", Version: version}, delegates(role, f.Requester))
 	}
+	p.addSkills(r, f)
 	today := r.Began
 	if r.Trial != nil && !r.Trial.Clock.IsZero() {
 		today = r.Trial.Clock

@@ -24,7 +24,7 @@ func (p *Prompt) addEntry(entry *run.Entry) {
 	case run.FromPlan:
 		approved, _ := json.Marshal(entry.Plan) // it was decoded from JSON
 		p.add(User, piece, "A person approved this plan. Carry it out.\n"+string(approved))
-	case run.FromRequester, run.FromApprover, run.FromHarness:
+	case run.FromRequester, run.FromApprover, run.FromHarness, run.FromSkill:
 		p.add(User, piece, entry.Text)
 	}
 }
@@ -33,7 +33,7 @@ func (p *Prompt) addEntry(entry *run.Entry) {
 const earlierTurns = 20
 
 // addBrief adds what came before the run, and then what it is asked.
-func (p *Prompt) addBrief(r *run.Run, _ run.Facts) {
+func (p *Prompt) addBrief(r *run.Run) {
 	root := r
 	for root.Parent != nil {
 		root = root.Parent

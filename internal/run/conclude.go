@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"bridle/internal/fault"
 	"bridle/internal/plan"
 	"bridle/internal/tool"
@@ -68,7 +66,7 @@ type Child struct {
 	Reason  string  `json:"reason,omitempty"`
 }
 
-func (r *Run) conclude(text string, output jsontext.Value) Append {
+func (r *Run) conclude(result Concluded) Append {
 	end := r.ending()
 	account := Account{Outcome: end.Outcome, Reason: value.Valid(end.Reason), Boundary: end.Boundary, Writes: r.Writes(), Spent: r.Spent}
 	for _, member := range r.Tree() {
@@ -81,7 +79,8 @@ func (r *Run) conclude(text string, output jsontext.Value) Append {
 	for _, child := range r.Children {
 		account.Children = append(account.Children, Child{child.Agent, child.Conclusion.Account.Outcome, child.Conclusion.Account.Reason})
 	}
-	return Append{r.record(&Concluded{Text: text, Output: output, Account: account})}
+	result.Account = account
+	return Append{r.record(&result)}
 }
 
 // ending decides the outcome from the record, whatever the model says of itself.

@@ -49,6 +49,7 @@ func init() {
 			}),
 		proposePlan, dispatch,
 	}
+	controls = append(controls, skillControls...)
 }
 
 func findControl(name string) *control {

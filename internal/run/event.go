@@ -234,7 +234,8 @@ type Stopped struct {
 // Concluded is a run's last event, but for the settling of an unknown outcome.
 type Concluded struct {
 	// Text is the model's last word.
-	Text    string         `json:"text,omitempty"`
-	Output  jsontext.Value `json:"output,omitempty"`
-	Account Account        `json:"account"`
+	Text      string         `json:"text,omitempty"`
+	Output    jsontext.Value `json:"output,omitempty"`
+	Citations []Citation     `json:"citations,omitempty"`
+	Account   Account        `json:"account"`
 }

@@ -90,13 +90,17 @@ func (r *Run) sendBack(reason string) Action {
 }
 
 // finishWith ends the run on the model's last text. A model that stops early is reminded once.
-func (r *Run) finishWith(text string, _ Facts) Action {
+func (r *Run) finishWith(text string, f Facts) Action {
 	missing := r.Grant.Missing(r)
 	if len(missing) > 0 && !r.reminded && !r.personRefused(missing[0].ID) {
 		return Append{r.record(&Returned{Reminder: true, Reason: fmt.Sprintf(
 			"The required step %q (%s) has not succeeded. Do it now, or say why it cannot be done.", missing[0].ID, missing[0].Tool)})}
 	}
-	return r.conclude(text, nil)
+	text, citations, complaint := r.cite(text, f, r.returns < maxReturns)
+	if complaint != "" {
+		return r.sendBack(complaint)
+	}
+	return r.conclude(Concluded{Text: text, Citations: citations})
 }
 
 // personRefused reports whether a person rejected a call of the step.

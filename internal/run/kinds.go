@@ -57,13 +57,14 @@ func (*Resulted) Kind() string { return "call.resulted" }
 var makers = map[string]func() Event{}
 
 func init() {
-	for _, maker := range []func() Event{
+	for _, maker := range append([]func() Event{
 		blank[Submitted], blank[Queued], blank[Parked],
 		blank[Started], blank[Told], blank[Granted], blank[Stopped], blank[Concluded],
 		blank[Requested], blank[Replied], blank[Failed], blank[Returned],
 		blank[Asked], blank[Decided], blank[Expired], blank[Reminded],
 		blank[Intended], blank[Resulted],
-	} {
+		blank[Gathering], blank[Gathered],
+	}, skillEvents...) {
 		makers[maker().Kind()] = maker
 	}
 }

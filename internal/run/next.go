@@ -24,7 +24,7 @@ type Facts struct {
 // Role returns the agent of a run, as the run pinned it.
 func (f Facts) Role(r *Run) *spec.Role { return f.Pinned[r.Revision].Role(r.Agent) }
 
-// An Action is something that is due: Append or Generate.
+// An Action is something that is due: Append, Generate or Gather.
 type Action interface{ isAction() }
 
 // Append is due when these events are. An Intended among them is a call to send once it is committed.
@@ -70,7 +70,7 @@ func (r *Run) next(f Facts) Action {
 		return r.windDown()
 	case f.Requester.Disabled:
 		return r.stop(Cancelled, fault.Harness, "The requester's account was disabled.")
-	case r.Asking != nil || r.waiting != nil || r.again.After(f.Now):
+	case r.Asking != nil || r.gathering || r.waiting != nil || r.again.After(f.Now):
 		return nil
 	case len(role.Stages) > 0:
 		return r.nextStage(f)
@@ -82,6 +82,12 @@ func (r *Run) next(f Facts) Action {
 		return r.stop(FailedRun, r.last.Failure.Boundary, "The model could not be used: "+r.last.Failure.Cause)
 	case r.repeats >= maxRepeats:
 		return r.stop(FailedRun, fault.Model, fmt.Sprintf("The model made the same failing call to %.80q %d times in a row.", r.lastFailure.Name, maxRepeats))
+	}
+	if skill := r.startSkill(f); skill != nil {
+		return skill
+	}
+	if role.Gathers() && r.Context == nil {
+		return Gather{r}
 	}
 	if standing := r.standingGrant(role); standing != nil {
 		return standing
@@ -123,7 +129,7 @@ func (r *Run) stop(outcome Outcome, boundary fault.Boundary, reason string) Appe
 // windDown concludes a stopped run once nothing of it is in flight and a person has been asked
 // about any write in doubt.
 func (r *Run) windDown() Action {
-	busy := r.Asking != nil
+	busy := r.Asking != nil || r.gathering
 	for _, c := range r.pending {
 		if c.State == InDoubt {
 			return c.askOutcome()
@@ -136,12 +142,15 @@ func (r *Run) windDown() Action {
 	if busy {
 		return nil
 	}
-	return r.conclude("", nil)
+	return r.conclude(Concluded{})
 }
 
 // Interrupted returns the ends of what an earlier worker had in flight. A new worker appends them first.
 func Interrupted(t *Task, now time.Time) (records []Record) {
 	for _, r := range t.Runs {
+		if r.gathering {
+			records = append(records, r.record(&Gathered{Interrupted: true}))
+		}
 		if r.Asking != nil {
 			records = append(records, r.Failure(&ModelError{Cause: "Bridle restarted before the reply came.", Interrupted: true}, now))
 		}

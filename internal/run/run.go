@@ -24,6 +24,8 @@ type Run struct {
 	// Continues is the run that this one retries.
 	Continues *Run
 
+	// Context is the evidence that the harness gathered for the run, if it did.
+	Context    *Gathered
 	Transcript []*Entry
 	Calls      []*Call
 	Grant      plan.Grant
@@ -36,6 +38,8 @@ type Run struct {
 	Conclusion *Concluded
 
 	task *Task
+	skillState
+	gathering bool
 	// Asking is the model request in flight; last is the latest one.
 	Asking, last *Request
 	// reply is a reply that made no call and has yet to be judged.
@@ -67,6 +71,7 @@ const (
 	FromApprover  Source = "approver"
 	FromHarness   Source = "harness"
 	FromPlan      Source = "plan"
+	FromSkill     Source = "skill"
 	FromModel     Source = "model"
 )
 

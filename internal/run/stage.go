@@ -55,9 +55,9 @@ func (r *Run) StageRuns(stage int) (runs []*Run) {
 }
 
 // lastStageResult is the result of a lone agent, or of a group with its outputs keyed by agent.
-func lastStageResult(runs []*Run) (string, jsontext.Value) {
+func lastStageResult(runs []*Run) Concluded {
 	if len(runs) == 1 {
-		return runs[0].Conclusion.Text, runs[0].Conclusion.Output
+		return *runs[0].Conclusion
 	}
 	var texts, outputs []string
 	for _, child := range runs {
@@ -68,7 +68,7 @@ func lastStageResult(runs []*Run) (string, jsontext.Value) {
 		}
 	}
 	if outputs == nil {
-		return strings.Join(texts, "\n\n"), nil
+		return Concluded{Text: strings.Join(texts, "\n\n")}
 	}
-	return strings.Join(texts, "\n\n"), jsontext.Value("{" + strings.Join(outputs, ",") + "}")
+	return Concluded{Text: strings.Join(texts, "\n\n"), Output: jsontext.Value("{" + strings.Join(outputs, ",") + "}")}
 }

@@ -106,7 +106,7 @@ func (t *Task) Trial() *Trial { return t.Runs[0].Trial }
 // InFlight reports whether any model request or call has been announced and has no end yet.
 func (t *Task) InFlight() bool {
 	return slices.ContainsFunc(t.Runs, func(r *Run) bool {
-		return r.Asking != nil || slices.ContainsFunc(r.pending, func(c *Call) bool { return c.State == Flying })
+		return r.Asking != nil || r.gathering || slices.ContainsFunc(r.pending, func(c *Call) bool { return c.State == Flying })
 	})
 }
 

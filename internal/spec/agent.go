@@ -35,6 +35,12 @@ type Agent struct {
 	Output    jsontext.Value `json:"output,omitzero"`
 	Generates *Generates     `json:"generates,omitzero"`
 	Stages    []Stage        `json:"stages,omitempty"`
+
+	AgentSkills
+	AgentWorkspace
+	AgentKnowledge
+	AgentDelivery
+	AgentScenarios
 }
 
 // A Budget bounds a run together with all that it dispatches. Zero is no bound, except for Steps.
@@ -124,6 +130,11 @@ func (a *Agent) check(c checker) {
 		c.need(g.Repairs == nil || *g.Repairs >= 0 && *g.Repairs <= 20, "generates/repairs", "give a number from 0 to 20")
 	}
 	a.checkStages(c)
+	a.AgentSkills.check(c)
+	a.AgentWorkspace.check(c)
+	a.AgentKnowledge.check(c)
+	a.AgentDelivery.check(c)
+	a.AgentScenarios.check(c)
 }
 
 func (*Agent) checkModel(c checker, field, name string) {

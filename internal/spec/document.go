@@ -15,10 +15,17 @@ import (
 
 // A Document is configuration as an operator writes it: a whole, or a part to apply.
 type Document struct {
-	Models  []Model  `json:"models,omitempty"`
-	Servers []Server `json:"servers,omitempty"`
-	Tools   []Tool   `json:"tools,omitempty"`
-	Agents  []Agent  `json:"agents,omitempty"`
+	Models       []Model       `json:"models,omitempty"`
+	Servers      []Server      `json:"servers,omitempty"`
+	Tools        []Tool        `json:"tools,omitempty"`
+	Agents       []Agent       `json:"agents,omitempty"`
+	Skills       []Skill       `json:"skills,omitempty"`
+	Repositories []Repository  `json:"repositories,omitempty"`
+	Collections  []Collection  `json:"collections,omitempty"`
+	Destinations []Destination `json:"destinations,omitempty"`
+	Schedules    []Schedule    `json:"schedules,omitempty"`
+	Tenants      []Tenant      `json:"tenants,omitempty"`
+	SignIn       []SignIn      `json:"sign_in,omitempty"`
 }
 
 func (d *Document) sections() []section {
@@ -27,6 +34,13 @@ func (d *Document) sections() []section {
 		listOf("servers", &d.Servers),
 		listOf("tools", &d.Tools),
 		listOf("agents", &d.Agents),
+		listOf("skills", &d.Skills),
+		listOf("repositories", &d.Repositories),
+		listOf("collections", &d.Collections),
+		listOf("destinations", &d.Destinations),
+		listOf("schedules", &d.Schedules),
+		listOf("tenants", &d.Tenants),
+		listOf("sign_in", &d.SignIn),
 	}
 }
 

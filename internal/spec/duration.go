@@ -45,7 +45,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	if days, ok := strings.CutSuffix(string(text), "d"); ok {
 		var n uint64
 		n, err = strconv.ParseUint(days, 10, 16)
-		parsed = time.Duration(n) * day //nolint:gosec // at most 16 bits
+		parsed = time.Duration(n) * day
 	}
 	if len(text) > 0 && (err != nil || parsed < 0) {
 		return fmt.Errorf("%q is not a length of time; write it like 20s, 5m, 2h or 7d", text)

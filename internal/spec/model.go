@@ -10,6 +10,10 @@ type Model struct {
 	// APIKey is kept when left out, unless the address changes. NoKey removes it.
 	APIKey        Secret `json:"api_key,omitempty"`
 	ContextTokens int    `json:"context_tokens,omitzero"`
+	// Fallback names the model that takes over a run when this one is given up on.
+	Fallback string `json:"fallback,omitempty"`
+	// MaxConcurrent bounds the requests in flight from a node.
+	MaxConcurrent int `json:"max_concurrent,omitzero"`
 	// IdleTimeout bounds the wait for each part of a reply.
 	IdleTimeout Duration `json:"idle_timeout,omitzero"`
 }
@@ -17,7 +21,7 @@ type Model struct {
 const (
 	// DefaultModel is the name of the model that an agent uses unless it names another.
 	DefaultModel = "default"
-	// NoKey, as an API key, removes the stored one.
+	// NoKey is what removes a stored API key.
 	NoKey Secret = "(none)"
 
 	apiKeyField = "api_key"

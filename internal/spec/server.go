@@ -16,6 +16,8 @@ type Server struct {
 	Command string            `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]Secret `json:"env,omitempty"`
+	// MaxConcurrent bounds the calls in flight from a node.
+	MaxConcurrent int `json:"max_concurrent,omitzero"`
 	// TrustHints believes the server when it calls a tool read-only.
 	TrustHints bool `json:"trust_hints,omitzero"`
 }

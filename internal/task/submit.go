@@ -46,10 +46,12 @@ type Submission struct {
 	// Key makes the submission safe to repeat: the same requester and key give the same task.
 	Key    string
 	Origin string
+	// With holds whatever else must commit with the task's first events.
+	With []journal.Projection
 }
 
-// Submit starts a task. The projections commit with it.
-func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission, also ...journal.Projection) (journal.TaskView, error) {
+// Submit starts a task.
+func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission) (journal.TaskView, error) {
 	text, err := checkText(sub.Text)
 	if err != nil {
 		return journal.TaskView{}, err
@@ -77,9 +79,9 @@ func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission
 	if sub.Key != "" {
 		digest := sha256.Sum256(value.Encode(value.Array{role.Name, text, string(metadata)}))
 		claim.Digest = digest[:]
-		also = append(also, func(ctx context.Context, c *journal.Commit) error { return c.Queries.SubmissionInsert(ctx, claim) })
+		sub.With = append(sub.With, func(ctx context.Context, c *journal.Commit) error { return c.Queries.SubmissionInsert(ctx, claim) })
 	}
-	if _, err = s.Journal.Append(ctx, log, also...); postgres.Violates(err, "submissions_pkey") {
+	if _, err = s.Journal.Append(ctx, log, sub.With...); postgres.Violates(err, "submissions_pkey") {
 		return s.submittedBefore(ctx, claim)
 	}
 	return journal.ViewOf(log.Task), err

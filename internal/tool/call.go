@@ -27,6 +27,10 @@ type Request struct {
 	Arguments jsontext.Value
 	// Identity is the signed token. Key is the idempotency key, which only a write has.
 	Identity, Key string
+	// Traceparent names the call's span.
+	Traceparent string
+	// Agent is the one that calls.
+	Agent string
 	// Under lists the addresses within which the approved plan keeps this call.
 	Under []string
 	// Input is the person's answer, when the source asked a question at the attempt before.

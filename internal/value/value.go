@@ -72,7 +72,7 @@ func read(d *jsontext.Decoder) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch token.Kind() { //nolint:exhaustive // the rest are true, false and null
+	switch token.Kind() {
 	case '"':
 		return token.String(), nil
 	case '0':

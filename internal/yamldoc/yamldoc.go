@@ -133,7 +133,7 @@ func explain(err error) error {
 }
 
 func shape(t reflect.Type) string {
-	switch t.Kind() { //nolint:exhaustive // the rest are numbers
+	switch t.Kind() {
 	case reflect.String:
 		return "text"
 	case reflect.Bool:

@@ -135,6 +135,6 @@ func (b *Browser) Screenshot(name string) {
 	if folder := os.Getenv("BRIDLE_TEST_SCREENSHOTS"); folder != "" {
 		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		testkit.OK(b.t, err)
-		testkit.OK(b.t, os.WriteFile(filepath.Join(folder, strings.ReplaceAll(name, " ", "-")+".png"), image, 0o600))
+		testkit.OK(b.t, os.WriteFile(filepath.Join(folder, strings.ReplaceAll(name, " ", "-")+".png"), image, 0o600)) //nolint:gosec // the developer's own choice
 	}
 }

@@ -1,0 +1,40 @@
+package spec
+
+// A Tenant holds the limits of the tenant of that name. None is set by default.
+type Tenant struct {
+	// Name may be EveryTenant.
+	Name string `json:"name"`
+	// MaxConcurrent bounds the model requests and calls that the tenant has in flight on a node.
+	MaxConcurrent int `json:"max_concurrent,omitzero"`
+	// Monthly bounds a calendar month, in UTC.
+	Monthly Monthly `json:"monthly,omitzero"`
+	TenantTraces
+}
+
+// Monthly is what a tenant may spend in a month. Zero is no bound.
+type Monthly struct {
+	Tokens int     `json:"tokens,omitzero"`
+	Cost   float64 `json:"cost,omitzero"`
+}
+
+// EveryTenant names the settings of the tenants that have none of their own.
+const EveryTenant = "*"
+
+// Key implements item.
+func (t *Tenant) Key() string { return t.Name }
+
+func (t *Tenant) check(c checker) {
+	c.need(t.Name != "", "name", "give a tenant's name, or %q for every other", EveryTenant)
+	c.need(t.MaxConcurrent >= 0, "max_concurrent", "a limit cannot be negative")
+	c.need(t.Monthly.Tokens >= 0 && t.Monthly.Cost >= 0, "monthly", "a budget cannot be negative")
+	t.TenantTraces.check(c)
+}
+
+// Tenant returns the settings that apply to a tenant.
+func (d *Document) Tenant(name string) Tenant {
+	settings, ok := Find(d.Tenants, name)
+	if !ok {
+		settings, _ = Find(d.Tenants, EveryTenant)
+	}
+	return settings
+}
