@@ -29,6 +29,22 @@ type Approval struct {
 	ClosedAt      *time.Time
 }
 
+type Delivery struct {
+	ID          uuid.UUID
+	Task        uuid.UUID
+	Run         int
+	Tenant      string
+	Destination string
+	Type        string
+	Body        []byte
+	State       string
+	Attempts    int
+	Error       string
+	CreatedAt   time.Time
+	AttemptedAt *time.Time
+	DueAt       *time.Time
+}
+
 type Revision struct {
 	ID        int64
 	Snapshot  []byte

@@ -59,6 +59,72 @@ func (q *Queries) NodeRenew(ctx context.Context, arg NodeRenewParams) error {
 	return err
 }
 
+const pauseDelete = `-- name: PauseDelete :execrows
+DELETE FROM pause
+`
+
+func (q *Queries) PauseDelete(ctx context.Context) (int64, error) {
+	result, err := q.db.Exec(ctx, pauseDelete)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const pauseGet = `-- name: PauseGet :one
+SELECT backed_up_at FROM pause
+`
+
+func (q *Queries) PauseGet(ctx context.Context) (time.Time, error) {
+	row := q.db.QueryRow(ctx, pauseGet)
+	var backed_up_at time.Time
+	err := row.Scan(&backed_up_at)
+	return backed_up_at, err
+}
+
+const pauseListUnfinished = `-- name: PauseListUnfinished :many
+SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE status <> 'finished' AND NOT trial AND created_at <= (SELECT backed_up_at FROM pause) ORDER BY id
+`
+
+func (q *Queries) PauseListUnfinished(ctx context.Context) ([]Task, error) {
+	rows, err := q.db.Query(ctx, pauseListUnfinished)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Task
+	for rows.Next() {
+		var i Task
+		if err := rows.Scan(
+			&i.ID,
+			&i.Tenant,
+			&i.Requester,
+			&i.RequesterName,
+			&i.Agent,
+			&i.Title,
+			&i.Trial,
+			&i.Status,
+			&i.Outcome,
+			&i.Boundary,
+			&i.Conclusion,
+			&i.Viewers,
+			&i.OpenApprovals,
+			&i.WakeAt,
+			&i.Node,
+			&i.Epoch,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const taskClaim = `-- name: TaskClaim :execrows
 UPDATE tasks SET node = $1 WHERE id = $2 AND epoch = $3 AND node IS NULL AND wake_at IS NULL
 `

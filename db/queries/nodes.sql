@@ -26,3 +26,12 @@ END;
 
 -- name: TaskListDue :many
 SELECT id FROM tasks WHERE wake_at <= $1 ORDER BY wake_at LIMIT 1000;
+
+-- name: PauseGet :one
+SELECT backed_up_at FROM pause;
+
+-- name: PauseDelete :execrows
+DELETE FROM pause;
+
+-- name: PauseListUnfinished :many
+SELECT * FROM tasks WHERE status <> 'finished' AND NOT trial AND created_at <= (SELECT backed_up_at FROM pause) ORDER BY id;
