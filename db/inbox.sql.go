@@ -9,6 +9,116 @@ import (
 	"github.com/google/uuid"
 )
 
+const approvalCountFor = `-- name: ApprovalCountFor :one
+SELECT count(*) FROM (
+    (SELECT FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester LIMIT $2)
+    UNION ALL
+    (SELECT FROM approvals a
+     WHERE cardinality($3::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
+       AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+       AND (a.for_roles && $4::text[] OR a.tenant = $5 AND a.for_roles && $3::text[])
+     LIMIT $2)
+) AS mine
+`
+
+type ApprovalCountForParams struct {
+	Me              string
+	Most            int32
+	Roles           []string
+	RolesEverywhere []string
+	Tenant          string
+}
+
+func (q *Queries) ApprovalCountFor(ctx context.Context, arg ApprovalCountForParams) (int64, error) {
+	row := q.db.QueryRow(ctx, approvalCountFor,
+		arg.Me,
+		arg.Most,
+		arg.Roles,
+		arg.RolesEverywhere,
+		arg.Tenant,
+	)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const approvalListClosed = `-- name: ApprovalListClosed :many
+SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
+    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+     WHERE a.state <> 'open' AND NOT a.trial AND a.requester = $1 AND (a.task, a.n) < ($2::uuid, $3::integer)
+     ORDER BY a.task DESC, a.n DESC LIMIT $4)
+    UNION ALL
+    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+     WHERE a.state <> 'open' AND NOT a.trial AND NOT a.voters <@ ARRAY[a.requester] AND a.voters @> ARRAY[$1::text] AND a.requester <> $1
+       AND ($5::boolean OR $6::boolean AND a.tenant = $7 OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $8::text[] OR t.tenant = $7 AND t.viewers && $9::text[])))
+       AND (a.task, a.n) < ($2::uuid, $3::integer)
+     ORDER BY a.task DESC, a.n DESC LIMIT $4)
+) AS closed ORDER BY task DESC, n DESC LIMIT $4
+`
+
+type ApprovalListClosedParams struct {
+	Me              string
+	BeforeTask      uuid.UUID
+	BeforeN         int
+	Most            int32
+	OverseesAll     bool
+	OverseesOwn     bool
+	Tenant          string
+	RolesEverywhere []string
+	Roles           []string
+}
+
+// Someone who has lost a role no longer sees what they decided under it.
+func (q *Queries) ApprovalListClosed(ctx context.Context, arg ApprovalListClosedParams) ([]Approval, error) {
+	rows, err := q.db.Query(ctx, approvalListClosed,
+		arg.Me,
+		arg.BeforeTask,
+		arg.BeforeN,
+		arg.Most,
+		arg.OverseesAll,
+		arg.OverseesOwn,
+		arg.Tenant,
+		arg.RolesEverywhere,
+		arg.Roles,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Approval
+	for rows.Next() {
+		var i Approval
+		if err := rows.Scan(
+			&i.Task,
+			&i.N,
+			&i.Tenant,
+			&i.Requester,
+			&i.RequesterName,
+			&i.Agent,
+			&i.Trial,
+			&i.Kind,
+			&i.State,
+			&i.Summary,
+			&i.Digest,
+			&i.Subject,
+			&i.ForRequester,
+			&i.ForRoles,
+			&i.Voters,
+			&i.OpenedAt,
+			&i.ExpiresAt,
+			&i.ClosedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const approvalListFor = `-- name: ApprovalListFor :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
@@ -16,8 +126,9 @@ SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, su
      ORDER BY a.task, a.n LIMIT $4)
     UNION ALL
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}' AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
-       AND (a.for_roles && $5::text[] OR a.tenant = $6 AND a.for_roles && $7::text[])
+     WHERE cardinality($5::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
+       AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+       AND (a.for_roles && $6::text[] OR a.tenant = $7 AND a.for_roles && $5::text[])
        AND (a.task, a.n) > ($2::uuid, $3::integer)
      ORDER BY a.task, a.n LIMIT $4)
 ) AS mine ORDER BY task, n LIMIT $4
@@ -28,9 +139,9 @@ type ApprovalListForParams struct {
 	AfterTask       uuid.UUID
 	AfterN          int
 	Most            int32
+	Roles           []string
 	RolesEverywhere []string
 	Tenant          string
-	Roles           []string
 }
 
 // Each half is a walk along one partial index.
@@ -40,9 +151,146 @@ func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams
 		arg.AfterTask,
 		arg.AfterN,
 		arg.Most,
+		arg.Roles,
 		arg.RolesEverywhere,
 		arg.Tenant,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Approval
+	for rows.Next() {
+		var i Approval
+		if err := rows.Scan(
+			&i.Task,
+			&i.N,
+			&i.Tenant,
+			&i.Requester,
+			&i.RequesterName,
+			&i.Agent,
+			&i.Trial,
+			&i.Kind,
+			&i.State,
+			&i.Summary,
+			&i.Digest,
+			&i.Subject,
+			&i.ForRequester,
+			&i.ForRoles,
+			&i.Voters,
+			&i.OpenedAt,
+			&i.ExpiresAt,
+			&i.ClosedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const approvalListForOthers = `-- name: ApprovalListForOthers :many
+SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+WHERE a.state = 'open' AND NOT a.trial AND (a.task, a.n) > ($1::uuid, $2::integer)
+  AND CASE WHEN a.requester = $3 THEN NOT a.for_requester
+           WHEN $3::text = ANY (a.voters) THEN $4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
+               SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]))
+           ELSE ($4::boolean OR $5::boolean AND a.tenant = $6)
+               AND NOT (a.for_roles && $7::text[] OR a.tenant = $6 AND a.for_roles && $8::text[]) END
+ORDER BY a.task, a.n LIMIT $9
+`
+
+type ApprovalListForOthersParams struct {
+	AfterTask       uuid.UUID
+	AfterN          int
+	Me              string
+	OverseesAll     bool
+	OverseesOwn     bool
+	Tenant          string
+	RolesEverywhere []string
+	Roles           []string
+	Most            int32
+}
+
+// What the person asked for, voted on or oversees, less what ApprovalListFor gives them.
+func (q *Queries) ApprovalListForOthers(ctx context.Context, arg ApprovalListForOthersParams) ([]Approval, error) {
+	rows, err := q.db.Query(ctx, approvalListForOthers,
+		arg.AfterTask,
+		arg.AfterN,
+		arg.Me,
+		arg.OverseesAll,
+		arg.OverseesOwn,
+		arg.Tenant,
+		arg.RolesEverywhere,
 		arg.Roles,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Approval
+	for rows.Next() {
+		var i Approval
+		if err := rows.Scan(
+			&i.Task,
+			&i.N,
+			&i.Tenant,
+			&i.Requester,
+			&i.RequesterName,
+			&i.Agent,
+			&i.Trial,
+			&i.Kind,
+			&i.State,
+			&i.Summary,
+			&i.Digest,
+			&i.Subject,
+			&i.ForRequester,
+			&i.ForRoles,
+			&i.Voters,
+			&i.OpenedAt,
+			&i.ExpiresAt,
+			&i.ClosedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const approvalListUnknown = `-- name: ApprovalListUnknown :many
+SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+WHERE a.state = 'open' AND NOT a.trial AND a.kind = 'unknown_outcome' AND (a.task, a.n) > ($1::uuid, $2::integer)
+  AND (a.requester = $3 OR $4::boolean OR $5::boolean AND a.tenant = $6)
+ORDER BY a.task, a.n LIMIT $7
+`
+
+type ApprovalListUnknownParams struct {
+	AfterTask  uuid.UUID
+	AfterN     int
+	Me         string
+	StaffOfAll bool
+	StaffOfOwn bool
+	Tenant     string
+	Most       int32
+}
+
+func (q *Queries) ApprovalListUnknown(ctx context.Context, arg ApprovalListUnknownParams) ([]Approval, error) {
+	rows, err := q.db.Query(ctx, approvalListUnknown,
+		arg.AfterTask,
+		arg.AfterN,
+		arg.Me,
+		arg.StaffOfAll,
+		arg.StaffOfOwn,
+		arg.Tenant,
+		arg.Most,
 	)
 	if err != nil {
 		return nil, err

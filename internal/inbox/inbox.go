@@ -30,19 +30,6 @@ func parseID(id string) (task uuid.UUID, n int, ok bool) {
 	return task, int(n64), taskErr == nil && numberErr == nil
 }
 
-// Waiting lists the approvals that wait for the person, oldest task first.
-func (s *Service) Waiting(ctx context.Context, by identity.Person, cursor string) (page journal.Page[journal.ApprovalView], err error) {
-	task, n, ok := parseID(cursor)
-	if cursor != "" && !ok {
-		return page, fault.Invalid("That is not a cursor of this list.")
-	}
-	rows, err := s.Queries.ApprovalListFor(ctx, db.ApprovalListForParams{
-		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: by.RolesEverywhere(),
-		AfterTask: task, AfterN: n, Most: journal.PageSize + 1,
-	})
-	return journal.PageOf(rows, journal.ApprovalViewOfRow, func(v journal.ApprovalView) string { return v.ID }), err
-}
-
 // Open returns an approval with the whole task around it.
 func (s *Service) Open(ctx context.Context, by identity.Person, id string) (*journal.Log, *run.Approval, error) {
 	task, n, _ := parseID(id)

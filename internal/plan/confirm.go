@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"bridle/internal/tool"
 	"bridle/internal/value"
@@ -74,6 +75,9 @@ func (s Step) mentions(at value.Path) bool {
 // holdsAddress reports whether the limits decide where an outbound read connects. When no argument
 // is recognisably the address, any of them could be.
 func (s Step) holdsAddress(t *tool.Tool, args value.Object) bool {
+	if s.detours(args) {
+		return false
+	}
 	given := false
 	for _, address := range t.Input.Addresses() {
 		if found, _ := address.In(args); len(found) == 0 {
@@ -89,6 +93,22 @@ func (s Step) holdsAddress(t *tool.Tool, args value.Object) bool {
 		}
 	}
 	return given || s.covers(args, nil, Equals, OneOf, Under)
+}
+
+// detours reports whether a value reaches its base only as a path does. Read as an address,
+// "other.example/../docs.example" connects to its first segment.
+func (s Step) detours(args value.Object) bool {
+	return slices.ContainsFunc(s.Limits, func(l Limit) bool {
+		base, _ := l.operand().(string)
+		if l.Rule != Under || strings.Contains(base, "://") {
+			return false
+		}
+		found, _ := value.ParsePath(l.Arg).In(args)
+		return slices.ContainsFunc(found, func(v value.Value) bool {
+			text, _ := v.(string)
+			return !strings.HasPrefix(text+"/", strings.TrimSuffix(base, "/")+"/") || strings.HasPrefix(text, "//") || strings.Contains(text, `\`)
+		})
+	})
 }
 
 // Bases lists the addresses that the step's under limits name.

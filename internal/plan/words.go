@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"bridle/internal/tool"
 	"bridle/internal/value"
 )
 
@@ -37,22 +36,6 @@ func (l Limit) Condition() string {
 	case Equals:
 	}
 	return operand
-}
-
-// Open lists the tool's arguments that no limit of the step mentions.
-func (s Step) Open(t *tool.Tool) (required, optional []string) {
-	root, _ := t.Input.Field(nil)
-	for _, name := range root.Names() {
-		at := value.Path{name}
-		if field, _ := t.Input.Field(at); s.mentions(at) {
-			continue
-		} else if field.Required {
-			required = append(required, name)
-		} else {
-			optional = append(optional, name)
-		}
-	}
-	return required, optional
 }
 
 // Count words a number of things: "1 call", "2 calls".

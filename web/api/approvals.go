@@ -13,6 +13,11 @@ import (
 	"bridle/web/site"
 )
 
+type approvalsInput struct {
+	site.Paged
+	Tab inbox.Tab `query:"tab" enum:"mine,others,unknown,history" default:"mine" doc:"Another tab of the inbox, in place of what waits for the caller."`
+}
+
 type decideInput struct {
 	site.ByID
 	Body struct {
@@ -28,8 +33,8 @@ type decideInput struct {
 // Approvals mounts the calls of those who decide.
 func Approvals(s *site.Site, approvals *inbox.Service) {
 	site.Operation(s, "GET /approvals", "List what waits for the caller",
-		func(ctx context.Context, by identity.Person, in *site.Paged) (journal.Page[journal.ApprovalView], error) {
-			return approvals.Waiting(ctx, by, in.Cursor)
+		func(ctx context.Context, by identity.Person, in *approvalsInput) (journal.Page[journal.ApprovalView], error) {
+			return approvals.List(ctx, by, in.Tab, in.Cursor)
 		})
 	site.Operation(s, "GET /approvals/{id}", "Get an approval",
 		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.ApprovalView, error) {

@@ -3,11 +3,12 @@ package inboxpage
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"bridle/internal/identity"
+	"bridle/internal/journal"
 	"bridle/internal/plan"
 	"bridle/internal/run"
 	"bridle/internal/tool"
@@ -54,11 +55,13 @@ func (c Card) sentence() string {
 
 func wants(p *plan.Plan) string {
 	writes := 0
+	var writers []string
 	for _, step := range p.Steps {
 		if step.Effect == tool.Write {
-			writes += step.MaxCalls
+			writes, writers = min(writes+min(step.MaxCalls, math.MaxInt32), math.MaxInt32), append(writers, step.Tool)
 		}
 	}
+	slices.Sort(writers)
 	var parts []string
 	if len(p.Files) > 0 {
 		parts = append(parts, "create "+plan.Count(len(p.Files), "file")+" in its workspace")
@@ -66,40 +69,74 @@ func wants(p *plan.Plan) string {
 	if len(p.Steps) > 0 && writes == 0 {
 		parts = append(parts, "take "+plan.Count(len(p.Steps), "step")+", with no write")
 	} else if len(p.Steps) > 0 {
-		parts = append(parts, "take "+plan.Count(len(p.Steps), "step")+", with at most "+plan.Count(writes, "write"))
+		parts = append(parts, "take "+plan.Count(len(p.Steps), "step")+", with at most "+plan.Count(writes, "write")+" ("+strings.Join(slices.Compact(writers), ", ")+")")
 	}
 	return strings.Join(parts, " and ")
 }
 
-// open lists the arguments that the step leaves to the model.
-func (c Card) open(step plan.Step) string {
-	config := c.Facts.Pinned[c.Run.Revision]
-	if config == nil || config.Role(c.Run.Agent).Tool(step.Tool) == nil {
+// title is an approval's line in a list. The model's words stand in quotation marks.
+func title(a journal.ApprovalView) string {
+	switch a.Kind {
+	case run.KindWrite:
+		return "Call " + a.Tool
+	case run.KindUnknown:
+		return "Did " + a.Tool + " happen?"
+	case run.KindBudget:
+		return a.Summary
+	default:
+		return "“" + value.Cut(a.Summary, 200) + "”"
+	}
+}
+
+// root is the run that the requester started, in the turn that led here.
+func (c Card) root() *run.Run {
+	root := c.Run
+	for root.Parent != nil {
+		root = root.Parent
+	}
+	return root
+}
+
+func (c Card) takenByViewer() bool {
+	return c.Type == run.KindHandover && c.State == run.Accepted && c.Votes[0].By.Key == c.Viewer.Key()
+}
+
+// tool returns a tool as the run knows it, or nil if it is gone.
+func (c Card) tool(name string) *tool.Tool {
+	config := cmp.Or(c.Facts.Pinned[c.Run.Revision], c.Facts.Live)
+	return config.Role(c.Run.Agent).Tool(name)
+}
+
+func (c Card) editable() bool { return c.WaitsFor(c.Viewer) }
+
+// editor names whoever changed the subject after the model proposed it.
+func (c Card) editor() string {
+	if len(c.Votes) > 0 && c.Votes[0].Edited != nil {
+		return c.Votes[0].By.Name
+	}
+	return ""
+}
+
+func (c Card) waitsFor() string {
+	var rules []string
+	for _, rule := range c.Unmet() {
+		rules = append(rules, rule.String())
+	}
+	return strings.Join(rules, ", and ")
+}
+
+// needsMore reports whether one vote may not be enough.
+func (c Card) needsMore() bool {
+	unmet := c.Unmet()
+	return len(unmet) > 1 || unmet[0].Count > 1
+}
+
+// key names the key that gives a verdict. Only the inbox has them, since it shows one card at a time.
+func (c Card) key(verdict run.Verdict) string {
+	if !c.InInbox {
 		return ""
 	}
-	required, optional := step.Open(config.Role(c.Run.Agent).Tool(step.Tool))
-	return strings.Join(slices.Concat(required, optional), ", ")
-}
-
-func calls(step plan.Step) string {
-	if step.MaxCalls == 0 {
-		return "any number of calls"
-	}
-	return "at most " + plan.Count(step.MaxCalls, "call")
-}
-
-type argument struct{ name, text string }
-
-func arguments(wire []byte) (all []argument) {
-	object, _ := value.ParseObject(wire) // the harness encoded it
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		text, isText := object[name].(string)
-		if !isText {
-			text = string(value.Encode(object[name]))
-		}
-		all = append(all, argument{name, text})
-	}
-	return all
+	return map[run.Verdict]string{run.Approve: "a", run.Reject: "r"}[verdict]
 }
 
 func (c Card) label(verdict run.Verdict) string {
@@ -124,4 +161,13 @@ func (c Card) ending() string {
 	last := c.Votes[len(c.Votes)-1]
 	words := map[run.Verdict]string{run.Answer: "Answered", run.Revise: "Sent back", run.Happened: "Found done", run.DidNotHappen: "Found not done"}
 	return cmp.Or(words[last.Verdict], ui.Capital(string(c.State))) + " by " + last.By.Name
+}
+
+func (c Card) spent() string {
+	spent := c.Run.Spent
+	words := plan.Count(spent.Steps, "model call") + ", " + plan.Count(spent.Tokens(), "token")
+	if spent.Cost > 0 {
+		words += fmt.Sprintf(", $%.2f", spent.Cost)
+	}
+	return words
 }

@@ -2,14 +2,18 @@
 package inboxpage
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/identity"
 	"bridle/internal/inbox"
+	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/run"
 	"bridle/web/site"
@@ -24,10 +28,7 @@ type pages struct {
 // Mount adds the pages.
 func Mount(s *site.Site, approvals *inbox.Service) {
 	p := pages{s, approvals}
-	s.Waiting = func(ctx context.Context, by identity.Person) (int, error) {
-		page, err := approvals.Waiting(ctx, by, "")
-		return len(page.Items), err
-	}
+	s.Waiting = approvals.Count
 	s.Nav(site.NavLink{Label: "Inbox", Href: "/inbox"})
 	s.Get("/inbox", p.show)
 	s.Get("/inbox/:id", p.show)
@@ -35,47 +36,102 @@ func Mount(s *site.Site, approvals *inbox.Service) {
 	s.Post("/inbox/:id", p.decide)
 }
 
-func (p pages) view(ctx context.Context, by identity.Person, id string) (templ.Component, string, error) {
-	waiting, err := p.inbox.Waiting(ctx, by, "")
-	if err != nil {
-		return nil, "", err
+// A view is a page of one tab, and the approval on show beside it.
+type view struct {
+	tab        inbox.Tab
+	cursor, id string
+	// after is the approval that was just decided, so that the one below it comes next.
+	after string
+
+	list journal.Page[journal.ApprovalView]
+	card *Card
+}
+
+func viewIn(c echo.Context) *view {
+	return &view{
+		tab: cmp.Or(inbox.Tab(c.QueryParam("tab")), inbox.Mine), cursor: c.QueryParam("cursor"),
+		id: cmp.Or(c.Param("id"), c.QueryParam("id")), after: c.QueryParam("after"),
 	}
-	if id == "" && len(waiting.Items) > 0 {
-		id = waiting.Items[0].ID
+}
+
+// load keeps an approval on show once it is there, so nobody decides on a card that has just been swapped.
+func (p pages) load(ctx context.Context, by identity.Person, v *view) (err error) {
+	if v.list, err = p.inbox.List(ctx, by, v.tab, v.cursor); err != nil {
+		return err
 	}
-	if id == "" {
-		return screen(waiting.Items, nil), "", nil
+	if v.id == "" && len(v.list.Items) > 0 {
+		next := slices.IndexFunc(v.list.Items, func(item journal.ApprovalView) bool { return item.ID > v.after })
+		v.id = v.list.Items[max(0, next)].ID
 	}
-	log, approval, err := p.inbox.Open(ctx, by, id)
-	if err != nil {
-		return nil, "", err
+	if v.id == "" {
+		return nil
 	}
-	return screen(waiting.Items, &Card{Approval: approval, Facts: log.Facts, Viewer: by, InInbox: true}), id, nil
+	log, approval, err := p.inbox.Open(ctx, by, v.id)
+	if err == nil {
+		v.card = &Card{Approval: approval, Facts: log.Facts, Viewer: by, InInbox: true}
+	}
+	return err
+}
+
+func (v *view) query(cursor string) string {
+	query := url.Values{"tab": {string(v.tab)}}
+	if cursor != "" {
+		query.Set("cursor", cursor)
+	}
+	return "?" + query.Encode()
+}
+
+// key names the key that leads to the list's i-th item.
+func (v *view) key(i int) string {
+	at := slices.IndexFunc(v.list.Items, func(item journal.ApprovalView) bool { return item.ID == v.id })
+	return map[int]string{at + 1: "j", at - 1: "k"}[i]
+}
+
+func (v *view) tabs() (links []ui.Link) {
+	for _, tab := range []inbox.Tab{inbox.Mine, inbox.Others, inbox.Unknown, inbox.History} {
+		links = append(links, ui.Link{Label: tabWords[tab].label, Href: "/inbox?tab=" + string(tab), Current: tab == v.tab})
+	}
+	return links
+}
+
+var tabWords = map[inbox.Tab]struct{ label, empty, about string }{
+	inbox.Mine:    {"Mine", "Nothing waits for you", "Plans, writes and questions arrive here."},
+	inbox.Others:  {"Waiting on others", "Nothing waits on anyone else", "What you asked for or voted on shows here until others have decided."},
+	inbox.Unknown: {"Outcome unknown", "No write is in doubt", "A write whose reply was lost shows here until someone has checked it."},
+	inbox.History: {"History", "Nothing has been decided yet", "What you asked for or decided stays here."},
 }
 
 func (p pages) show(c echo.Context, by identity.Person) error {
-	body, id, err := p.view(c.Request().Context(), by, c.Param("id"))
-	if err != nil {
+	v := viewIn(c)
+	if err := p.load(c.Request().Context(), by, v); err != nil {
 		return err
 	}
-	return p.Page(c, ui.Page{Title: "Inbox", Width: ui.Wide, Live: "/inbox/live?id=" + id}, body)
+	return p.Page(c, ui.Page{Title: "Inbox", Width: ui.Wide, Live: "/inbox/live" + v.query(v.cursor) + "&id=" + url.QueryEscape(v.id)}, screen(v))
 }
 
 func (p pages) stream(c echo.Context, by identity.Person) error {
-	id := c.QueryParam("id")
-	return p.Stream(c, by, func(ctx context.Context, by identity.Person) (body templ.Component, err error) {
-		body, id, err = p.view(ctx, by, id) // once one is on show it stays, so nobody decides on a card that has just changed
-		return ui.Update("inbox", body), err
+	v := viewIn(c)
+	return p.Stream(c, by, func(ctx context.Context, by identity.Person) (templ.Component, error) {
+		return ui.Update("inbox", screen(v)), p.load(ctx, by, v)
 	}, live.Inbox)
 }
 
 func (p pages) decide(c echo.Context, by identity.Person) error {
-	decision := run.Decision{Verdict: run.Verdict(c.FormValue("decision")), Digest: c.FormValue("digest"), Comment: c.FormValue("comment")}
-	if _, err := p.inbox.Decide(c.Request().Context(), by, c.Param("id"), decision); err != nil {
+	ctx, id := c.Request().Context(), c.Param("id")
+	log, approval, err := p.inbox.Open(ctx, by, id)
+	if err != nil {
 		return err
 	}
-	if c.FormValue("in") == "inbox" {
-		return site.Redirect(c, "/inbox")
+	decision, err := Card{Approval: approval, Facts: log.Facts}.decision(c.Request().Form)
+	if err != nil {
+		return err
 	}
-	return c.NoContent(http.StatusNoContent) // the task's page is live
+	if _, err := p.inbox.Decide(ctx, by, id, decision); err != nil {
+		return err
+	}
+	// The page is live, and whoever takes a task over stays to start it again.
+	if c.FormValue("in") != "inbox" || approval.Type == run.KindHandover && decision.Verdict == run.Approve {
+		return c.NoContent(http.StatusNoContent)
+	}
+	return site.Redirect(c, "/inbox?after="+url.QueryEscape(id))
 }

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+var allRules = []Rule{Equals, OneOf, AtLeast, AtMost, Under, FromStep}
+
+// Open lists the tool's arguments that no limit of the step mentions. A limit on payee.name leaves
+// payee.account open, and that is listed.
+func (s Step) Open(t *tool.Tool) (required, optional []string) {
+	var walk func(at value.Path)
+	walk = func(at value.Path) {
+		field, _ := t.Input.Field(at)
+		switch {
+		case s.limited(at, allRules...):
+		case len(at) == 0 || s.mentions(at):
+			if s.mentions(at.With(value.Each)) {
+				walk(at.With(value.Each))
+			}
+			for _, name := range field.Names() {
+				walk(at.With(name))
+			}
+		case field.Required:
+			required = append(required, at.String())
+		default:
+			optional = append(optional, at.String())
+		}
+	}
+	walk(nil)
+	return required, optional
+}
+
+// AsksAgain reports whether even the barest call within the step's limits waits for a person. When it
+// does not, a call that adds an open optional argument still may.
+func (s Step) AsksAgain(t *tool.Tool) bool {
+	var barest value.Value = value.Object{}
+	required, _ := s.Open(t)
+	for _, name := range required {
+		barest = withValue(barest, value.ParsePath(name), nil)
+	}
+	for _, limit := range s.Limits {
+		var v value.Value
+		if limit.Rule == Under {
+			v = limit.operand()
+		}
+		barest = withValue(barest, value.ParsePath(limit.Arg), v)
+	}
+	args, _ := barest.(value.Object)
+	return s.needsConfirmation(t, args)
+}
+
+// withValue makes a place in whole, and puts v there unless it is nil.
+func withValue(whole value.Value, at value.Path, v value.Value) value.Value {
+	if len(at) == 0 {
+		if v == nil && whole != nil {
+			return whole
+		}
+		return v
+	}
+	if at[0] == value.Each {
+		array, _ := whole.(value.Array)
+		return value.Array{withValue(append(array, nil)[0], at[1:], v)}
+	}
+	object, ok := whole.(value.Object)
+	if !ok {
+		object = value.Object{}
+	}
+	object[at[0]] = withValue(object[at[0]], at[1:], v)
+	return object
+}
