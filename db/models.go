@@ -45,6 +45,20 @@ type Delivery struct {
 	DueAt       *time.Time
 }
 
+type Memory struct {
+	ID        uuid.UUID
+	Tenant    string
+	Person    string
+	Account   *uuid.UUID
+	Roles     []string
+	Subject   string
+	Fact      string
+	Origin    string
+	Task      *uuid.UUID
+	UpdatedAt time.Time
+	ExpiresAt time.Time
+}
+
 type Revision struct {
 	ID        int64
 	Snapshot  []byte

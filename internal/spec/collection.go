@@ -1,21 +1,80 @@
 package spec
 
-// A Collection is a set of documents that agents can draw on.
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Collection is a set of documents that agents can draw on. The documents themselves are data, not configuration.
 type Collection struct {
-	Name string `json:"name"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Language picks the stemmer and the stop words.
+	Language string `json:"language,omitempty"`
+	// EmbeddingModel names one of the models. With it, search is by meaning as well as by words.
+	EmbeddingModel string `json:"embedding_model,omitempty"`
+}
+
+// Languages are the text search configurations that every supported PostgreSQL has. The first is the default.
+var Languages = []string{
+	"english", "simple", "arabic", "danish", "dutch", "finnish", "french", "german", "greek", "hindi", "hungarian",
+	"indonesian", "italian", "norwegian", "portuguese", "romanian", "russian", "spanish", "swedish", "turkish",
 }
 
 // Key implements item.
 func (k *Collection) Key() string { return k.Name }
 
-func (k *Collection) check(c checker) { c.name(k.Name) }
+// SearchLanguage is the language, or the default one.
+func (k *Collection) SearchLanguage() string { return cmp.Or(k.Language, Languages[0]) }
+
+func (k *Collection) check(c checker) {
+	c.name(k.Name)
+	c.need(slices.Contains(Languages, k.SearchLanguage()), "language", "give one of %s", strings.Join(Languages, ", "))
+	_, known := Find(c.config.Document.Models, k.EmbeddingModel)
+	c.need(k.EmbeddingModel == "" || known, "embedding_model", "there is no model named %q", k.EmbeddingModel)
+}
 
 // AgentKnowledge is the part of an agent that concerns knowledge and memory.
 type AgentKnowledge struct {
+	// Knowledge names collections.
 	Knowledge []string `json:"knowledge,omitempty"`
+	// MustCite makes a conclusion either cite a passage or say that it cannot be verified.
+	MustCite bool `json:"must_cite,omitzero"`
+	// Memory shows the agent what is remembered about the requester and their tenant.
+	Memory bool `json:"memory,omitzero"`
 }
 
-func (*AgentKnowledge) check(checker) {}
+func (k *AgentKnowledge) check(c checker) {
+	for i, name := range k.Knowledge {
+		_, known := Find(c.config.Document.Collections, name)
+		c.need(known, fmt.Sprint("knowledge/", i), "there is no collection named %q", name)
+	}
+	if agent, _ := Find(c.config.Document.Agents, c.ref.Key); k.MustCite {
+		c.need(len(k.Knowledge) > 0, "must_cite", "name a collection under knowledge, so that the agent has something to cite")
+		c.need(agent.Output == nil, "must_cite", "an agent with an output schema concludes with JSON, which has no place for citations")
+	}
+}
 
 // Gathers reports whether a run starts by gathering evidence.
-func (k *AgentKnowledge) Gathers() bool { return len(k.Knowledge) > 0 }
+func (k *AgentKnowledge) Gathers() bool { return len(k.Knowledge) > 0 || k.Memory }
+
+// Samples are all the documents and memory that there are in a trial. They are read from the top
+// level of its fixture.
+type Samples struct {
+	Documents []SampleDocument `json:"documents,omitempty"`
+	// Memory maps subjects to facts about the requester.
+	Memory map[string]string `json:"memory,omitempty"`
+}
+
+// A SampleDocument is a Markdown document of the requester's tenant.
+type SampleDocument struct {
+	Name string `json:"name"`
+	// Collection, when empty, is whichever the agent draws on.
+	Collection string            `json:"collection,omitempty"`
+	Version    string            `json:"version,omitempty"`
+	Roles      []string          `json:"roles,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+	Text       string            `json:"text"`
+}
