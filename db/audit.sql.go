@@ -5,6 +5,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const auditInsert = `-- name: AuditInsert :exec
@@ -30,4 +31,76 @@ func (q *Queries) AuditInsert(ctx context.Context, arg AuditInsertParams) error 
 		arg.Detail,
 	)
 	return err
+}
+
+const auditList = `-- name: AuditList :many
+SELECT a.id, a.at, a.tenant, a.actor, a.actor_name, a.action, a.subject, a.detail, coalesce((SELECT u.email FROM users u
+    WHERE u.id = CASE WHEN a.subject ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' THEN a.subject::uuid END), '')::text AS subject_email
+FROM audit a
+WHERE a.id < $1 AND $2::text IN ('', a.tenant) AND starts_with(a.action, $3::text) AND a.at >= $4 AND a.at < $5
+  AND ($6::text = '' OR $7::text IN (a.actor, a.subject)
+       OR strpos(lower(a.actor_name || ' ' || a.action || ' ' || a.subject || ' ' || a.detail), lower($6::text)) > 0)
+ORDER BY a.id DESC LIMIT $8
+`
+
+type AuditListParams struct {
+	Before int64
+	Tenant string
+	Action string
+	Since  time.Time
+	Until  time.Time
+	Words  string
+	Person string
+	Most   int32
+}
+
+type AuditListRow struct {
+	ID           int64
+	At           time.Time
+	Tenant       string
+	Actor        string
+	ActorName    string
+	Action       string
+	Subject      string
+	Detail       string
+	SubjectEmail string
+}
+
+func (q *Queries) AuditList(ctx context.Context, arg AuditListParams) ([]AuditListRow, error) {
+	rows, err := q.db.Query(ctx, auditList,
+		arg.Before,
+		arg.Tenant,
+		arg.Action,
+		arg.Since,
+		arg.Until,
+		arg.Words,
+		arg.Person,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditListRow
+	for rows.Next() {
+		var i AuditListRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.At,
+			&i.Tenant,
+			&i.Actor,
+			&i.ActorName,
+			&i.Action,
+			&i.Subject,
+			&i.Detail,
+			&i.SubjectEmail,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

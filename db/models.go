@@ -70,6 +70,7 @@ type Revision struct {
 type SigningKey struct {
 	ID        string
 	Sealed    []byte
+	SignsFrom time.Time
 	CreatedAt time.Time
 }
 
@@ -92,6 +93,18 @@ type Task struct {
 	Epoch         int
 	CreatedAt     time.Time
 	UpdatedAt     time.Time
+}
+
+type Token struct {
+	Hash      []byte
+	ID        uuid.UUID
+	Kind      string
+	Owner     *uuid.UUID
+	Name      string
+	CreatedAt time.Time
+	ExpiresAt *time.Time
+	Tenants   []string
+	Roles     []string
 }
 
 type User struct {

@@ -10,6 +10,110 @@ import (
 	"github.com/google/uuid"
 )
 
+const passwordTryAdd = `-- name: PasswordTryAdd :one
+INSERT INTO password_tries AS p (key, tries, ends_at) VALUES ($1, 1, $2)
+ON CONFLICT (key) DO UPDATE SET tries = p.tries + 1
+RETURNING tries, ends_at
+`
+
+type PasswordTryAddParams struct {
+	Key    []byte
+	EndsAt time.Time
+}
+
+type PasswordTryAddRow struct {
+	Tries  int
+	EndsAt time.Time
+}
+
+func (q *Queries) PasswordTryAdd(ctx context.Context, arg PasswordTryAddParams) (PasswordTryAddRow, error) {
+	row := q.db.QueryRow(ctx, passwordTryAdd, arg.Key, arg.EndsAt)
+	var i PasswordTryAddRow
+	err := row.Scan(&i.Tries, &i.EndsAt)
+	return i, err
+}
+
+const passwordTryForget = `-- name: PasswordTryForget :exec
+DELETE FROM password_tries WHERE key = $1
+`
+
+func (q *Queries) PasswordTryForget(ctx context.Context, key []byte) error {
+	_, err := q.db.Exec(ctx, passwordTryForget, key)
+	return err
+}
+
+const passwordTrySweep = `-- name: PasswordTrySweep :exec
+DELETE FROM password_tries WHERE key IN (SELECT key FROM password_tries WHERE ends_at < now() FOR UPDATE SKIP LOCKED)
+`
+
+func (q *Queries) PasswordTrySweep(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, passwordTrySweep)
+	return err
+}
+
+const passwordTryTakeBack = `-- name: PasswordTryTakeBack :exec
+UPDATE password_tries SET tries = tries - 1 WHERE key = $1
+`
+
+func (q *Queries) PasswordTryTakeBack(ctx context.Context, key []byte) error {
+	_, err := q.db.Exec(ctx, passwordTryTakeBack, key)
+	return err
+}
+
+const roleList = `-- name: RoleList :many
+SELECT r.name::text AS role, count(*) AS holders FROM users u, unnest(u.roles) AS r (name)
+WHERE $1::text IN ('', u.tenant) AND NOT u.disabled GROUP BY r.name ORDER BY r.name
+`
+
+type RoleListRow struct {
+	Role    string
+	Holders int64
+}
+
+func (q *Queries) RoleList(ctx context.Context, tenant string) ([]RoleListRow, error) {
+	rows, err := q.db.Query(ctx, roleList, tenant)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RoleListRow
+	for rows.Next() {
+		var i RoleListRow
+		if err := rows.Scan(&i.Role, &i.Holders); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const signingKeyDeleteAll = `-- name: SigningKeyDeleteAll :exec
+DELETE FROM signing_keys
+`
+
+func (q *Queries) SigningKeyDeleteAll(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, signingKeyDeleteAll)
+	return err
+}
+
+const signingKeyInsert = `-- name: SigningKeyInsert :exec
+INSERT INTO signing_keys (id, sealed, signs_from) VALUES ($1, $2, $3)
+`
+
+type SigningKeyInsertParams struct {
+	ID        string
+	Sealed    []byte
+	SignsFrom time.Time
+}
+
+func (q *Queries) SigningKeyInsert(ctx context.Context, arg SigningKeyInsertParams) error {
+	_, err := q.db.Exec(ctx, signingKeyInsert, arg.ID, arg.Sealed, arg.SignsFrom)
+	return err
+}
+
 const signingKeyInsertFirst = `-- name: SigningKeyInsertFirst :exec
 INSERT INTO signing_keys (id, sealed) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM signing_keys)
 `
@@ -25,9 +129,12 @@ func (q *Queries) SigningKeyInsertFirst(ctx context.Context, arg SigningKeyInser
 }
 
 const signingKeyList = `-- name: SigningKeyList :many
-SELECT id, sealed, created_at FROM signing_keys ORDER BY created_at DESC
+SELECT id, sealed, signs_from, created_at FROM signing_keys k
+WHERE NOT EXISTS (SELECT FROM signing_keys later WHERE later.signs_from > k.signs_from AND later.signs_from < now() - interval '1 day')
+ORDER BY signs_from DESC
 `
 
+// A key stays published until its successor has signed for a day.
 func (q *Queries) SigningKeyList(ctx context.Context) ([]SigningKey, error) {
 	rows, err := q.db.Query(ctx, signingKeyList)
 	if err != nil {
@@ -37,7 +144,12 @@ func (q *Queries) SigningKeyList(ctx context.Context) ([]SigningKey, error) {
 	var items []SigningKey
 	for rows.Next() {
 		var i SigningKey
-		if err := rows.Scan(&i.ID, &i.Sealed, &i.CreatedAt); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Sealed,
+			&i.SignsFrom,
+			&i.CreatedAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -57,6 +169,52 @@ func (q *Queries) TenantEnsure(ctx context.Context, name string) error {
 	return err
 }
 
+const tenantList = `-- name: TenantList :many
+SELECT t.name, t.created_at, (SELECT count(*) FROM users u WHERE u.tenant = t.name) AS users
+FROM tenants t WHERE $1::text IN ('', t.name) AND t.name > $2 ORDER BY t.name LIMIT $3
+`
+
+type TenantListParams struct {
+	Tenant string
+	After  string
+	Most   int32
+}
+
+type TenantListRow struct {
+	Name      string
+	CreatedAt time.Time
+	Users     int64
+}
+
+func (q *Queries) TenantList(ctx context.Context, arg TenantListParams) ([]TenantListRow, error) {
+	rows, err := q.db.Query(ctx, tenantList, arg.Tenant, arg.After, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TenantListRow
+	for rows.Next() {
+		var i TenantListRow
+		if err := rows.Scan(&i.Name, &i.CreatedAt, &i.Users); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tokenDeleteExpiredSignIns = `-- name: TokenDeleteExpiredSignIns :exec
+DELETE FROM tokens WHERE owner = $1 AND kind IN ('session', 'password') AND expires_at < now()
+`
+
+func (q *Queries) TokenDeleteExpiredSignIns(ctx context.Context, owner *uuid.UUID) error {
+	_, err := q.db.Exec(ctx, tokenDeleteExpiredSignIns, owner)
+	return err
+}
+
 const tokenDeleteKind = `-- name: TokenDeleteKind :exec
 DELETE FROM tokens WHERE kind = $1
 `
@@ -66,8 +224,17 @@ func (q *Queries) TokenDeleteKind(ctx context.Context, kind string) error {
 	return err
 }
 
+const tokenDeleteSignIns = `-- name: TokenDeleteSignIns :exec
+DELETE FROM tokens WHERE owner = $1 AND kind IN ('session', 'password')
+`
+
+func (q *Queries) TokenDeleteSignIns(ctx context.Context, owner *uuid.UUID) error {
+	_, err := q.db.Exec(ctx, tokenDeleteSignIns, owner)
+	return err
+}
+
 const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO tokens (hash, id, kind, owner, name, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO tokens (hash, id, kind, owner, name, expires_at, tenants, roles) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `
 
 type TokenInsertParams struct {
@@ -77,6 +244,8 @@ type TokenInsertParams struct {
 	Owner     *uuid.UUID
 	Name      string
 	ExpiresAt *time.Time
+	Tenants   []string
+	Roles     []string
 }
 
 func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error {
@@ -87,12 +256,48 @@ func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error 
 		arg.Owner,
 		arg.Name,
 		arg.ExpiresAt,
+		arg.Tenants,
+		arg.Roles,
 	)
 	return err
 }
 
+const tokenList = `-- name: TokenList :many
+SELECT hash, id, kind, owner, name, created_at, expires_at, tenants, roles FROM tokens WHERE owner = $1 AND kind = 'api' ORDER BY created_at DESC
+`
+
+func (q *Queries) TokenList(ctx context.Context, owner *uuid.UUID) ([]Token, error) {
+	rows, err := q.db.Query(ctx, tokenList, owner)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Token
+	for rows.Next() {
+		var i Token
+		if err := rows.Scan(
+			&i.Hash,
+			&i.ID,
+			&i.Kind,
+			&i.Owner,
+			&i.Name,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.Tenants,
+			&i.Roles,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const tokenOwner = `-- name: TokenOwner :one
-SELECT u.id, u.tenant, u.email, u.name, u.roles, u.attributes, u.password, u.disabled, u.created_at FROM tokens t JOIN users u ON u.id = t.owner
+SELECT u.id, u.tenant, u.email, u.name, u.roles, u.attributes, u.password, u.disabled, u.created_at, t.tenants, t.roles FROM tokens t JOIN users u ON u.id = t.owner
 WHERE t.hash = $1 AND t.kind = $2 AND (t.expires_at IS NULL OR t.expires_at > now()) AND NOT u.disabled
 `
 
@@ -101,21 +306,45 @@ type TokenOwnerParams struct {
 	Kind string
 }
 
-func (q *Queries) TokenOwner(ctx context.Context, arg TokenOwnerParams) (User, error) {
+type TokenOwnerRow struct {
+	User    User
+	Tenants []string
+	Roles   []string
+}
+
+func (q *Queries) TokenOwner(ctx context.Context, arg TokenOwnerParams) (TokenOwnerRow, error) {
 	row := q.db.QueryRow(ctx, tokenOwner, arg.Hash, arg.Kind)
-	var i User
+	var i TokenOwnerRow
 	err := row.Scan(
-		&i.ID,
-		&i.Tenant,
-		&i.Email,
-		&i.Name,
+		&i.User.ID,
+		&i.User.Tenant,
+		&i.User.Email,
+		&i.User.Name,
+		&i.User.Roles,
+		&i.User.Attributes,
+		&i.User.Password,
+		&i.User.Disabled,
+		&i.User.CreatedAt,
+		&i.Tenants,
 		&i.Roles,
-		&i.Attributes,
-		&i.Password,
-		&i.Disabled,
-		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const tokenRevoke = `-- name: TokenRevoke :one
+DELETE FROM tokens WHERE id = $1 AND owner = $2 AND kind = 'api' RETURNING name
+`
+
+type TokenRevokeParams struct {
+	ID    uuid.UUID
+	Owner *uuid.UUID
+}
+
+func (q *Queries) TokenRevoke(ctx context.Context, arg TokenRevokeParams) (string, error) {
+	row := q.db.QueryRow(ctx, tokenRevoke, arg.ID, arg.Owner)
+	var name string
+	err := row.Scan(&name)
+	return name, err
 }
 
 const tokenSpend = `-- name: TokenSpend :one
@@ -225,6 +454,160 @@ func (q *Queries) UserInsert(ctx context.Context, arg UserInsertParams) error {
 		arg.Roles,
 		arg.Attributes,
 		arg.Password,
+	)
+	return err
+}
+
+const userList = `-- name: UserList :many
+SELECT id, tenant, email, name, roles, attributes, password, disabled, created_at FROM users
+WHERE $1::text IN ('', tenant) AND email > $2 AND ($3::text = '' OR $3 = ANY (roles))
+  AND strpos(email || ' ' || lower(name), lower($4::text)) > 0
+ORDER BY email LIMIT $5
+`
+
+type UserListParams struct {
+	Tenant string
+	After  string
+	Role   string
+	Words  string
+	Most   int32
+}
+
+func (q *Queries) UserList(ctx context.Context, arg UserListParams) ([]User, error) {
+	rows, err := q.db.Query(ctx, userList,
+		arg.Tenant,
+		arg.After,
+		arg.Role,
+		arg.Words,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []User
+	for rows.Next() {
+		var i User
+		if err := rows.Scan(
+			&i.ID,
+			&i.Tenant,
+			&i.Email,
+			&i.Name,
+			&i.Roles,
+			&i.Attributes,
+			&i.Password,
+			&i.Disabled,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const userLock = `-- name: UserLock :one
+SELECT id, tenant, email, name, roles, attributes, password, disabled, created_at FROM users WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) UserLock(ctx context.Context, id uuid.UUID) (User, error) {
+	row := q.db.QueryRow(ctx, userLock, id)
+	var i User
+	err := row.Scan(
+		&i.ID,
+		&i.Tenant,
+		&i.Email,
+		&i.Name,
+		&i.Roles,
+		&i.Attributes,
+		&i.Password,
+		&i.Disabled,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const userSetPassword = `-- name: UserSetPassword :exec
+UPDATE users SET password = $2 WHERE id = $1
+`
+
+type UserSetPasswordParams struct {
+	ID       uuid.UUID
+	Password string
+}
+
+func (q *Queries) UserSetPassword(ctx context.Context, arg UserSetPasswordParams) error {
+	_, err := q.db.Exec(ctx, userSetPassword, arg.ID, arg.Password)
+	return err
+}
+
+const userSubjectGet = `-- name: UserSubjectGet :one
+SELECT owner, roles FROM user_subjects WHERE issuer = $1 AND subject = $2
+`
+
+type UserSubjectGetParams struct {
+	Issuer  string
+	Subject string
+}
+
+type UserSubjectGetRow struct {
+	Owner uuid.UUID
+	Roles []string
+}
+
+func (q *Queries) UserSubjectGet(ctx context.Context, arg UserSubjectGetParams) (UserSubjectGetRow, error) {
+	row := q.db.QueryRow(ctx, userSubjectGet, arg.Issuer, arg.Subject)
+	var i UserSubjectGetRow
+	err := row.Scan(&i.Owner, &i.Roles)
+	return i, err
+}
+
+const userSubjectPut = `-- name: UserSubjectPut :exec
+INSERT INTO user_subjects (issuer, subject, owner, roles) VALUES ($1, $2, $3, $4)
+ON CONFLICT (issuer, subject) DO UPDATE SET roles = excluded.roles
+`
+
+type UserSubjectPutParams struct {
+	Issuer  string
+	Subject string
+	Owner   uuid.UUID
+	Roles   []string
+}
+
+func (q *Queries) UserSubjectPut(ctx context.Context, arg UserSubjectPutParams) error {
+	_, err := q.db.Exec(ctx, userSubjectPut,
+		arg.Issuer,
+		arg.Subject,
+		arg.Owner,
+		arg.Roles,
+	)
+	return err
+}
+
+const userUpdate = `-- name: UserUpdate :exec
+UPDATE users SET email = $2, name = $3, roles = $4, attributes = $5, disabled = $6 WHERE id = $1
+`
+
+type UserUpdateParams struct {
+	ID         uuid.UUID
+	Email      string
+	Name       string
+	Roles      []string
+	Attributes []byte
+	Disabled   bool
+}
+
+func (q *Queries) UserUpdate(ctx context.Context, arg UserUpdateParams) error {
+	_, err := q.db.Exec(ctx, userUpdate,
+		arg.ID,
+		arg.Email,
+		arg.Name,
+		arg.Roles,
+		arg.Attributes,
+		arg.Disabled,
 	)
 	return err
 }

@@ -22,6 +22,8 @@ const (
 	Session Kind = "session"
 	API     Kind = "api"
 	Setup   Kind = "setup"
+	// Password is the link of an invitation or a reset.
+	Password Kind = "password"
 )
 
 // Hash returns what is stored of a token. A token is random, so a fast hash will do.
@@ -30,13 +32,19 @@ func Hash(token string) []byte {
 	return hash[:]
 }
 
-// Issue stores a new token and returns its text, which cannot be read again. A life of zero has no end.
-func Issue(ctx context.Context, q *db.Queries, kind Kind, owner *uuid.UUID, name string, life time.Duration) (string, error) {
+// New returns a token's text, which cannot be read again, and the row to store. A life of zero has no end.
+func New(kind Kind, owner *uuid.UUID, life time.Duration) (string, db.TokenInsertParams) {
 	token := "bridle_" + rand.Text()
-	row := db.TokenInsertParams{Hash: Hash(token), ID: uuid.New(), Kind: string(kind), Owner: owner, Name: name}
+	row := db.TokenInsertParams{Hash: Hash(token), ID: uuid.New(), Kind: string(kind), Owner: owner}
 	if life > 0 {
 		row.ExpiresAt = new(time.Now().Add(life))
 	}
+	return token, row
+}
+
+// Issue stores a new token and returns its text.
+func Issue(ctx context.Context, q *db.Queries, kind Kind, owner *uuid.UUID, life time.Duration) (string, error) {
+	token, row := New(kind, owner, life)
 	return token, q.TokenInsert(ctx, row)
 }
 

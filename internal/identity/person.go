@@ -3,7 +3,9 @@
 package identity
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -15,11 +17,22 @@ const (
 	Auditor  = "auditor"
 )
 
+// TraceReader is the role by which an admin lets someone read the traces of the tasks that they can see.
+const TraceReader = "trace_reader"
+
 // DefaultTenant is the operator's tenant. Its staff use their role in every tenant.
 const DefaultTenant = "default"
 
 // IsStaffRole reports whether role is built in.
 func IsStaffRole(role string) bool { return role == Admin || role == Approver || role == Auditor }
+
+var label = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.:@ -]{0,63}$`)
+
+// LabelForm says, for messages, what IsLabel takes.
+const LabelForm = "up to 64 letters, digits and _ . : @ -"
+
+// IsLabel reports whether text can name a tenant or a role.
+func IsLabel(text string) bool { return label.MatchString(text) && !strings.HasSuffix(text, " ") }
 
 // Fields are named JSON values: a person's attributes or a task's metadata.
 type Fields map[string]jsontext.Value

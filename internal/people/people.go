@@ -1,11 +1,11 @@
-// Package people holds the use cases about accounts: who someone is, and who may become someone.
+// Package people holds the use cases about accounts: who someone is, who may become someone, and the record of both.
 package people
 
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,15 +16,22 @@ import (
 	"bridle/db"
 	"bridle/internal/audit"
 	"bridle/internal/auth"
+	"bridle/internal/config"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
+	"bridle/internal/live"
 	"bridle/internal/postgres"
 	"bridle/internal/value"
 )
 
 // A Service holds the use cases.
 type Service struct {
-	Pool *pgxpool.Pool
+	Pool   *pgxpool.Pool
+	Config *config.Store
+	Keys   *auth.Keys
+	Hub    *live.Hub
+	// PublicURL is where people reach the site.
+	PublicURL string
 	// AdminToken, when set, is accepted as the API token of an admin in the default tenant.
 	AdminToken string
 }
@@ -38,8 +45,6 @@ type Account struct {
 	Attributes identity.Fields `json:"attributes,omitempty"`
 	Password   string          `json:"password,omitempty" doc:"Without one the user cannot sign in by password."`
 }
-
-var label = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.:@ -]{0,63}$`)
 
 // Create adds a user, in a tenant of which by is an admin.
 func (s *Service) Create(ctx context.Context, by identity.Person, account Account) (identity.Person, error) {
@@ -62,21 +67,49 @@ func normalEmail(email string) string {
 	return strings.ToLower(strings.TrimSpace(value.Clean(email, 300)))
 }
 
-func (a Account) row() (row db.UserInsertParams, err error) {
-	row = db.UserInsertParams{ID: uuid.New(), Tenant: a.Tenant, Email: normalEmail(a.Email), Name: strings.TrimSpace(value.Clean(a.Name, 200))}
-	if address, err := mail.ParseAddress(row.Email); err != nil || address.Address != row.Email || len(row.Email) > 254 {
-		return row, fault.Invalid("%.100q is not an email address.", a.Email)
+func checkEmail(email string) error {
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
+		return fault.Invalid("%.100q is not an email address.", email)
 	}
-	for _, name := range append([]string{a.Tenant}, a.Roles...) {
-		if !label.MatchString(name) {
-			return row, fault.Invalid("%.100q cannot name a tenant or a role: use up to 64 letters, digits and _ . : @ -", name)
+	return nil
+}
+
+const maxLabels = 100
+
+func checkLabels(names ...string) error {
+	if len(names) > maxLabels {
+		return fault.Invalid("Give at most %d roles or tenants.", maxLabels)
+	}
+	for _, name := range names {
+		if !identity.IsLabel(name) {
+			return fault.Invalid("%.100q cannot name a tenant or a role: use %s", name, identity.LabelForm)
 		}
 	}
-	row.Roles = append([]string{}, slices.Compact(slices.Sorted(slices.Values(a.Roles)))...)
-	if row.Attributes, err = json.Marshal(a.Attributes); err != nil || len(row.Attributes) > 16<<10 || strings.Contains(string(row.Attributes), `\u0000`) {
-		return row, fault.Invalid("Attributes are a JSON object of at most 16 KiB, with no NUL character.")
+	return nil
+}
+
+// setOf returns the names in order, once each, and never nil.
+func setOf(names []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
+func encodeAttributes(attributes identity.Fields) ([]byte, error) {
+	encoded, err := json.Marshal(attributes)
+	if err == nil {
+		_, err = value.Parse(encoded)
 	}
-	if a.Password != "" {
+	if err != nil || len(encoded) > 16<<10 || strings.Contains(string(encoded), `\u0000`) {
+		return nil, fault.Invalid("Attributes are a JSON object of at most 16 KiB, with no NUL character.")
+	}
+	return encoded, nil
+}
+
+func (a Account) row() (row db.UserInsertParams, err error) {
+	row = db.UserInsertParams{ID: uuid.New(), Tenant: a.Tenant, Email: normalEmail(a.Email), Name: strings.TrimSpace(value.Clean(a.Name, 200)), Roles: setOf(a.Roles)}
+	if err := cmp.Or(checkEmail(row.Email), checkLabels(a.Tenant), checkLabels(a.Roles...)); err != nil {
+		return row, err
+	}
+	if row.Attributes, err = encodeAttributes(a.Attributes); err == nil && a.Password != "" {
 		row.Password, err = auth.HashPassword(a.Password)
 	}
 	return row, err
@@ -86,27 +119,123 @@ func insert(ctx context.Context, q *db.Queries, by identity.Ref, row db.UserInse
 	if err := q.TenantEnsure(ctx, row.Tenant); err != nil {
 		return err
 	}
-	if err := q.UserInsert(ctx, row); postgres.Violates(err, "user_email_taken") {
-		return fault.Conflict("There is already an account for %s.", row.Email)
-	} else if err != nil {
-		return err
+	if err := q.UserInsert(ctx, row); err != nil {
+		return orTaken(err, row.Email)
 	}
-	return audit.Record(ctx, q, audit.Entry{Tenant: row.Tenant, By: by, Action: "user.created", Subject: row.ID.String(), Detail: "roles: " + strings.Join(row.Roles, ", ")})
+	return audit.Record(ctx, q, audit.Entry{Tenant: row.Tenant, By: by, Action: "user.created", Subject: row.ID.String(), Detail: "roles: " + rolesText(row.Roles)})
 }
 
-// IssueToken makes an API token for oneself, or for a user of whose tenant one is an admin.
-func (s *Service) IssueToken(ctx context.Context, by identity.Person, user uuid.UUID, name string) (token string, err error) {
-	err = postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		owner, err := q.UserGet(ctx, user)
-		if postgres.NoRow(err) || err == nil && by.Key() != user.String() && !by.HasAny(owner.Tenant, identity.Admin) {
+func orTaken(err error, email string) error {
+	if postgres.Violates(err, "user_email_taken") {
+		return fault.Conflict("There is already an account for %s.", email)
+	}
+	return err
+}
+
+func rolesText(roles []string) string { return cmp.Or(strings.Join(roles, ", "), "none") }
+
+func record(ctx context.Context, q *db.Queries, by identity.Ref, about db.User, action, detail string) error {
+	return audit.Record(ctx, q, audit.Entry{Tenant: about.Tenant, By: by, Action: action, Subject: about.ID.String(), Detail: detail})
+}
+
+// withUser runs work in a transaction that holds the user's row, if by is that user or an admin of their tenant.
+func (s *Service) withUser(ctx context.Context, by identity.Person, id uuid.UUID, work func(*db.Queries, db.User) error) error {
+	return postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
+		user, err := q.UserLock(ctx, id)
+		if postgres.NoRow(err) || err == nil && by.Key() != id.String() && !by.HasAny(user.Tenant, identity.Admin) {
 			return fault.NotFound("user")
 		} else if err != nil {
 			return err
 		}
-		if token, err = auth.Issue(ctx, q, auth.API, &user, value.Clean(name, 100), 0); err != nil {
+		return work(q, user)
+	})
+}
+
+func mayManage(by identity.Person, user db.User) error {
+	switch {
+	case !by.HasAny(user.Tenant, identity.Admin):
+		return fault.Forbidden("Only an admin of the tenant can change an account.")
+	case user.ID == tokenAdmin.ID:
+		return fault.Conflict("This account belongs to BRIDLE_ADMIN_TOKEN, and cannot be changed.")
+	}
+	return nil
+}
+
+// A Change replaces the parts of an account that it names.
+type Change struct {
+	Email      *string          `json:"email,omitempty"`
+	Name       *string          `json:"name,omitempty"`
+	Roles      *[]string        `json:"roles,omitempty"`
+	Attributes *identity.Fields `json:"attributes,omitempty"`
+	Disabled   *bool            `json:"disabled,omitempty" doc:"Ends their sessions, suspends their tokens, and cancels their tasks at the next step."`
+}
+
+// Update changes an account. It holds from the next call of any run under way.
+func (s *Service) Update(ctx context.Context, by identity.Person, id uuid.UUID, change Change) (updated identity.Person, err error) {
+	err = s.withUser(ctx, by, id, func(q *db.Queries, user db.User) error {
+		if err := mayManage(by, user); err != nil {
 			return err
 		}
-		return audit.Record(ctx, q, audit.Entry{Tenant: owner.Tenant, By: by.Ref(), Action: "token.issued", Subject: user.String(), Detail: name})
+		if updated, err = update(ctx, q, by.Ref(), user, change); err != nil {
+			return err
+		}
+		if by.Key() == updated.ID && !updated.HasAny(user.Tenant, identity.Admin) {
+			return fault.Conflict("You cannot disable yourself or give up your own admin role. Ask another admin.")
+		}
+		return nil
 	})
-	return token, err
+	return updated, err
+}
+
+func given[T any](change *T, old T) T {
+	if change == nil {
+		return old
+	}
+	return *change
+}
+
+func update(ctx context.Context, q *db.Queries, by identity.Ref, user db.User, change Change) (identity.Person, error) {
+	old := auth.PersonOf(user)
+	row, err := Account{
+		Email: given(change.Email, old.Email), Name: given(change.Name, old.Name), Tenant: old.Tenant,
+		Roles: given(change.Roles, old.Roles), Attributes: given(change.Attributes, old.Attributes),
+	}.row()
+	if err != nil {
+		return old, err
+	}
+	row.ID = user.ID
+	now := personOf(row)
+	now.Disabled = given(change.Disabled, old.Disabled)
+	changes := difference(old, now)
+	if changes == "" {
+		return old, nil
+	}
+	err = q.UserUpdate(ctx, db.UserUpdateParams{ID: row.ID, Email: row.Email, Name: row.Name, Roles: row.Roles, Attributes: row.Attributes, Disabled: now.Disabled})
+	if err == nil && now.Disabled {
+		err = q.TokenDeleteSignIns(ctx, &user.ID)
+	}
+	if err != nil {
+		return old, orTaken(err, row.Email)
+	}
+	return now, record(ctx, q, by, user, "user.changed", changes)
+}
+
+// difference gives no personal value, so that the audit log need not change when a person is erased.
+func difference(old, now identity.Person) string {
+	var lines []string
+	note := func(changed bool, line string) {
+		if changed {
+			lines = append(lines, line)
+		}
+	}
+	note(now.Disabled && !old.Disabled, "disabled")
+	note(old.Disabled && !now.Disabled, "enabled")
+	note(!slices.Equal(old.Roles, now.Roles), "roles: "+rolesText(old.Roles)+" → "+rolesText(now.Roles))
+	note(old.Email != now.Email, "email")
+	note(old.Name != now.Name, "name")
+	for _, name := range setOf(slices.AppendSeq(slices.Collect(maps.Keys(old.Attributes)), maps.Keys(now.Attributes))) {
+		was, is := old.Attributes[name], now.Attributes[name]
+		note((was == nil) != (is == nil) || !value.Equal(value.OfText(string(was)), value.OfText(string(is))), "attribute "+name)
+	}
+	return strings.Join(lines, "\n")
 }

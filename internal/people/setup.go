@@ -20,7 +20,7 @@ func (s *Service) SetupToken(ctx context.Context) (string, error) {
 	if exists, err := q.UserAdminExists(ctx, tokenAdmin.ID); exists || err != nil {
 		return "", err
 	}
-	return auth.Issue(ctx, q, auth.Setup, nil, "", SetupLife)
+	return auth.Issue(ctx, q, auth.Setup, nil, SetupLife)
 }
 
 // SetUp spends a set-up token on the first admin, and returns that admin's session.

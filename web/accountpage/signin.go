@@ -2,12 +2,14 @@
 package accountpage
 
 import (
+	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"bridle/internal/identity"
+	"bridle/internal/fault"
 	"bridle/internal/people"
 	"bridle/web/site"
 	"bridle/web/ui"
@@ -22,26 +24,28 @@ func Mount(s *site.Site) {
 	p := pages{s}
 	s.Public(http.MethodGet, "/signin", func(c echo.Context) error { return p.showSignIn(c, http.StatusOK, "") })
 	s.Public(http.MethodPost, "/signin", p.signIn)
+	s.Public(http.MethodGet, "/signin/:provider", p.leaveForProvider)
+	s.Public(http.MethodGet, "/signin/:provider/return", p.returnFromProvider)
 	s.Public(http.MethodPost, "/signout", p.signOut)
 	s.Public(http.MethodGet, "/setup", func(c echo.Context) error { return p.showSetup(c, http.StatusOK, "") })
 	s.Public(http.MethodPost, "/setup", p.setUp)
-	s.Get("/account", func(c echo.Context, by identity.Person) error { return p.showAccount(c, by, "") })
-	s.Post("/account/tokens", p.issueToken)
+	s.Public(http.MethodGet, "/password", func(c echo.Context) error { return p.showPassword(c, http.StatusOK, "") })
+	s.Public(http.MethodPost, "/password", p.choosePassword)
+	p.mountAccount()
 }
 
-func (p pages) showSignIn(c echo.Context, status int, problem string) error {
-	return p.PageWithStatus(c, status, ui.Page{Title: "Sign in", Width: ui.Narrow}, signInForm(c.FormValue("email"), c.FormValue("next"), problem))
-}
-
-func (p pages) signIn(c echo.Context) error {
-	token, err := p.People.SignIn(c.Request().Context(), c.FormValue("email"), c.FormValue("password"))
+// enter starts a session and leads on, or shows a form again with the reason why not.
+func enter(c echo.Context, session string, err error, next string, again func(c echo.Context, status int, problem string) error) error {
+	if refusal, ok := errors.AsType[*fault.Refusal](err); ok && refusal.RetryAfter > 0 {
+		site.SetRetryAfter(c.Response().Header(), refusal)
+	}
 	if status, message, ok := site.Refused(err); ok {
-		return p.showSignIn(c, status, message)
+		return again(c, status, message)
 	} else if err != nil {
 		return err
 	}
-	site.SetSession(c, token)
-	return site.Redirect(c, localPath(c.FormValue("next")))
+	site.SetSession(c, session)
+	return site.Redirect(c, localPath(next))
 }
 
 // localPath keeps a sign-in link from leading to another site.
@@ -50,6 +54,50 @@ func localPath(next string) string {
 		return "/"
 	}
 	return next
+}
+
+func (p pages) showSignIn(c echo.Context, status int, problem string) error {
+	providers, err := p.People.Providers(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return p.PageWithStatus(c, status, ui.Page{Title: "Sign in", Width: ui.Narrow}, signInForm(providers, c.FormValue("email"), c.FormValue("next"), problem))
+}
+
+func (p pages) signIn(c echo.Context) error {
+	session, err := p.People.SignIn(c.Request().Context(), c.FormValue("email"), c.FormValue("password"), site.Address(c.Request()))
+	return enter(c, session, err, c.FormValue("next"), p.showSignIn)
+}
+
+const (
+	visitCookie  = "bridle_visit"
+	visitSeconds = 15 * 60
+)
+
+func (p pages) leaveForProvider(c echo.Context) error {
+	address, secret, err := p.People.BeginSignIn(c.Request().Context(), c.Param("provider"))
+	if err != nil {
+		return p.enterByProvider(c, "", err, "")
+	}
+	site.SetCookie(c, visitCookie, url.Values{"secret": {secret}, "next": {c.QueryParam("next")}}.Encode(), visitSeconds)
+	return c.Redirect(http.StatusSeeOther, address)
+}
+
+func (p pages) returnFromProvider(c echo.Context) error {
+	var visit url.Values
+	if cookie, err := c.Cookie(visitCookie); err == nil {
+		visit, _ = url.ParseQuery(cookie.Value) // without its secret the sign-in is refused
+	}
+	site.SetCookie(c, visitCookie, "", 0)
+	session, err := p.People.FinishSignIn(c.Request().Context(), c.Param("provider"), visit.Get("secret"), c.QueryParam("state"), c.QueryParam("code"))
+	return p.enterByProvider(c, session, err, visit.Get("next"))
+}
+
+func (p pages) enterByProvider(c echo.Context, session string, err error, next string) error {
+	if errors.Is(err, fault.ErrUnauthenticated) {
+		p.Log.Warn("a sign-in failed", "provider", c.Param("provider"), "error", err, "provider_said", c.QueryParam("error"))
+	}
+	return enter(c, session, err, next, p.showSignIn)
 }
 
 func (p pages) signOut(c echo.Context) error {
@@ -69,24 +117,19 @@ func (p pages) showSetup(c echo.Context, status int, problem string) error {
 }
 
 func (p pages) setUp(c echo.Context) error {
-	token, err := p.People.SetUp(c.Request().Context(), c.FormValue("token"), accountIn(c))
-	if status, message, ok := site.Refused(err); ok {
-		return p.showSetup(c, status, message)
-	} else if err != nil {
-		return err
-	}
-	site.SetSession(c, token)
-	return site.Redirect(c, "/")
+	session, err := p.People.SetUp(c.Request().Context(), c.FormValue("token"), accountIn(c))
+	return enter(c, session, err, "/", p.showSetup)
 }
 
-func (p pages) showAccount(c echo.Context, by identity.Person, token string) error {
-	return p.Page(c, ui.Page{Title: "Account"}, account(by, token))
-}
-
-func (p pages) issueToken(c echo.Context, by identity.Person) error {
-	token, err := p.People.IssueToken(c.Request().Context(), by, site.ID(by.ID), c.FormValue("name"))
+func (p pages) showPassword(c echo.Context, status int, problem string) error {
+	owner, err := p.People.LinkOwner(c.Request().Context(), c.FormValue("token"))
 	if err != nil {
 		return err
 	}
-	return p.showAccount(c, by, token)
+	return p.PageWithStatus(c, status, ui.Page{Title: "Choose a password", Width: ui.Narrow}, passwordForm(c.FormValue("token"), owner.Email, problem))
+}
+
+func (p pages) choosePassword(c echo.Context) error {
+	session, err := p.People.ChoosePassword(c.Request().Context(), c.FormValue("token"), c.FormValue("password"))
+	return enter(c, session, err, "/", p.showPassword)
 }

@@ -127,7 +127,9 @@ func (s stepView) obstacle() string {
 
 func (c Card) obstacle(toolName string) string {
 	pinned, live := c.tool(toolName), c.Facts.Live.Role(c.Run.Agent).Tool(toolName)
-	if pinned == nil || live == nil {
+	if c.Facts.Requester.Disabled {
+		return "The requester's account is disabled, so nothing will be sent even if you approve."
+	} else if pinned == nil || live == nil {
 		return "An admin has withdrawn this tool, so the call will be refused even if you approve."
 	}
 	for _, roles := range [][]string{pinned.Roles, live.Roles} {

@@ -53,11 +53,16 @@ func (s *Site) problem(route string, err error) (*huma.ErrorModel, http.Header) 
 	}
 	header := http.Header{}
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok && refusal.RetryAfter > 0 {
-		header.Set("Retry-After", fmt.Sprint(int(refusal.RetryAfter.Seconds()+0.999)))
+		SetRetryAfter(header, refusal)
 	} else if status == http.StatusUnauthorized {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
 	return &huma.ErrorModel{Title: http.StatusText(status), Status: status, Detail: message}, header
+}
+
+// SetRetryAfter says when a refused request will be taken.
+func SetRetryAfter(header http.Header, refusal *fault.Refusal) {
+	header.Set("Retry-After", fmt.Sprint(int(refusal.RetryAfter.Seconds()+0.999)))
 }
 
 func (s *Site) handleError(err error, c echo.Context) {

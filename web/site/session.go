@@ -21,12 +21,17 @@ func personIn(ctx context.Context) (identity.Person, bool) {
 	return p, ok
 }
 
+// OnBehalfOf is the header in which a service names the customer that it acts for.
+const OnBehalfOf = "Bridle-On-Behalf-Of"
+
 // Authenticate returns who sent a request, by its bearer token or else its session.
 func (s *Site) Authenticate(request *http.Request) (identity.Person, error) {
-	if scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return s.People.Authenticate(request.Context(), auth.API, strings.TrimSpace(token))
+	kind, token := auth.Session, Session(request)
+	if scheme, bearer, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		kind, token = auth.API, strings.TrimSpace(bearer)
 	}
-	return s.People.Authenticate(request.Context(), auth.Session, Session(request))
+	// Two such headers are not JSON once joined, so neither is picked over the other.
+	return s.People.AuthenticateFor(request.Context(), kind, token, strings.Join(request.Header.Values(OnBehalfOf), ","))
 }
 
 func (s *Site) signedIn(h Handler) echo.HandlerFunc {
@@ -36,9 +41,20 @@ func (s *Site) signedIn(h Handler) echo.HandlerFunc {
 			return err
 		}
 		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), personKey{}, by)))
-		return h(c, by)
+		err = h(c, by)
+		// Here, so that the refusals of every use case are recorded, outside its transaction.
+		if status, _, _ := Refused(err); status == http.StatusForbidden || c.Response().Status == http.StatusForbidden {
+			request := c.Request()
+			if err := s.People.RecordRefusal(context.WithoutCancel(request.Context()), by, request.Method+" "+request.URL.Path); err != nil {
+				s.Log.Error("a refusal could not be recorded", "error", err)
+			}
+		}
+		return err
 	}
 }
+
+// Address returns where a request came from. It believes a proxy on this machine or a private network.
+var Address = echo.ExtractIPFromXFFHeader()
 
 // Session returns the request's session token, if it has one.
 func Session(request *http.Request) string {
