@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"bridle/internal/tool"
 )
 
@@ -68,8 +66,8 @@ func (c *Config) add(t *tool.Tool, rule *Approval) {
 // sources returns the server's tools with safe defaults, not yet named or compiled.
 func (s *Server) sources(listing Listing) (sources []*tool.Tool) {
 	for _, raw := range listing.Tools {
-		source := &tool.Tool{Server: s.Name, Effect: tool.Write, Timeout: tool.DefaultTimeout}
-		if err := json.Unmarshal(raw, &source.Source); err != nil || source.Source.Name == "" {
+		source := &tool.Tool{Server: s.Name, Effect: tool.Write, Source: tool.ReadDefinition(raw), Timeout: tool.DefaultTimeout}
+		if source.Source.Name == "" {
 			source.Problem = "its definition is not that of an MCP tool"
 		}
 		source.Description = source.Source.Description

@@ -1,21 +1,60 @@
 package spec
 
-import "time"
+import (
+"cmp"
+"slices"
+"strings"
+"time"
+
+"github.com/go-json-experiment/json/jsontext"
+"golang.org/x/net/http/httpguts"
+
+"bridle/internal/value"
+)
 
 // A Model is a server that speaks OpenAI's API, and a model on it.
 type Model struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// Preset names a provider, and fills in its address and API.
+	Preset  string `json:"preset,omitempty"`
 	BaseURL string `json:"base_url"`
+	API     API    `json:"api,omitempty"`
 	Model   string `json:"model"`
 	// APIKey is kept when left out, unless the address changes. NoKey removes it.
-	APIKey        Secret `json:"api_key,omitempty"`
-	ContextTokens int    `json:"context_tokens,omitzero"`
+	APIKey          Secret `json:"api_key,omitempty"`
+	ContextTokens   int    `json:"context_tokens,omitzero"`
+	MaxOutputTokens int    `json:"max_output_tokens,omitzero"`
+	MaxTools        int    `json:"max_tools,omitzero"`
+	// Parameters is an object whose members go into every request, such as temperature.
+	Parameters jsontext.Value `json:"parameters,omitzero"`
+	Prices     Prices         `json:"prices,omitzero"`
 	// Fallback names the model that takes over a run when this one is given up on.
 	Fallback string `json:"fallback,omitempty"`
 	// MaxConcurrent bounds the requests in flight from a node.
 	MaxConcurrent int `json:"max_concurrent,omitzero"`
 	// IdleTimeout bounds the wait for each part of a reply.
 	IdleTimeout Duration `json:"idle_timeout,omitzero"`
+}
+
+// An API is one of OpenAI's two. The zero API is Chat.
+type API string
+
+// The APIs.
+const (
+	Chat      API = "chat"
+	Responses API = "responses"
+)
+
+// Prices are in dollars for a million tokens. Cached, when unset, is Input.
+type Prices struct {
+	Input  float64 `json:"input,omitzero"`
+	Cached float64 `json:"cached,omitzero"`
+	Output float64 `json:"output,omitzero"`
+}
+
+// Cost is the price of one request. The cached tokens are among the input.
+func (p Prices) Cost(input, cached, output int) float64 {
+	return (float64(input-cached)*p.Input + float64(cached)*cmp.Or(p.Cached, p.Input) + float64(output)*p.Output) / 1e6
 }
 
 const (
@@ -38,16 +77,72 @@ func (m *Model) Window() int {
 	return m.ContextTokens
 }
 
+// ToolLimit is the most tools that one request may offer.
+func (m *Model) ToolLimit() int { return cmp.Or(m.MaxTools, m.Provider().MaxTools, 128) }
+
 // Patience is how long a reply may stay silent.
 func (m *Model) Patience() time.Duration { return m.IdleTimeout.Or(2 * time.Minute) }
 
 func (m *Model) secrets(visit secretVisitor) { m.APIKey = visit(apiKeyField, m.BaseURL, m.APIKey) }
 
+// ownParameters are the members of a request that Bridle writes, or whose effect it could not read.
+var ownParameters = []string{
+	"model", "messages", "input", "instructions", "tools", "stream", "stream_options", "n", "store", "include", "background",
+	"previous_response_id", "conversation", "response_format", "text", "max_tokens", "max_completion_tokens", "max_output_tokens",
+}
+
 func (m *Model) check(c checker) {
 	c.name(m.Name)
+	m.takePreset(c)
 	c.webAddress("base_url", m.BaseURL)
+	c.need(m.API == "" || m.API == Chat || m.API == Responses, "api", "give chat or responses")
 	c.need(m.Model != "", "model", "give the model's name on that server")
+	c.need(httpguts.ValidHeaderFieldValue(string(m.APIKey)), apiKeyField, "a key cannot hold a line break or a control character")
 	c.need(m.ContextTokens == 0 || m.ContextTokens >= 1000, "context_tokens", "give at least 1000")
+	c.need(m.MaxOutputTokens >= 0 && m.MaxOutputTokens < m.Window(), "max_output_tokens", "give a positive number below the context size")
+	c.need(m.MaxTools == 0 || m.MaxTools >= 16, "max_tools", "give at least 16")
+	c.need(m.MaxConcurrent >= 0, "max_concurrent", "give a positive number")
+	c.need(min(m.Prices.Input, m.Prices.Cached, m.Prices.Output) >= 0, "prices", "a price cannot be negative")
+	if m.Parameters != nil {
+		parameters, err := value.ParseObject(m.Parameters)
+		c.need(err == nil, "parameters", "give names with their values, such as temperature: 0.2")
+		for _, name := range ownParameters {
+			_, given := parameters[name]
+			c.need(!given, "parameters/"+name, "Bridle sets %s itself", name)
+		}
+	}
+	m.checkFallback(c)
+}
+
+// takePreset writes the preset's address and API into the revision, so that a later release can
+// never send a stored key elsewhere.
+func (m *Model) takePreset(c checker) {
+	if m.Preset == "" {
+		return
+	}
+	preset := m.Provider()
+	m.BaseURL, m.API = cmp.Or(m.BaseURL, preset.BaseURL), cmp.Or(m.API, preset.API)
+	if preset.Name == "" {
+		var names []string
+		for _, known := range Presets {
+			names = append(names, known.Name)
+		}
+		c.fail("preset", "give one of %s", strings.Join(names, ", "))
+	}
+}
+
+func (m *Model) checkFallback(c checker) {
+	models := c.config.Document.Models
+	if _, found := Find(models, m.Fallback); m.Fallback != "" && !found {
+		c.fail("fallback", "there is no model named %q", m.Fallback)
+	}
+	next := *m
+	for range models {
+		if next, _ = Find(models, next.Fallback); next.Name == m.Name && m.Name != "" {
+			c.fail("fallback", "the fallbacks lead back to %q", m.Name)
+			return
+		}
+	}
 }
 
 // Model finds a model by name. Without a name it is the default one, or else the only one.

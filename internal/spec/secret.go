@@ -33,8 +33,12 @@ func secretID(ref Ref, field, sentTo string) string {
 
 func (d *Document) eachSecret(v *validation, visit func(c checker, id, field string, s Secret) Secret) {
 	d.each(v, func(c checker, it item) {
-		if holder, ok := it.(secretHolder); ok {
-			holder.secrets(func(field, sentTo string, s Secret) Secret { return visit(c, secretID(c.ref, field, sentTo), field, s) })
+		each := func(field, sentTo string, s Secret) Secret { return visit(c, secretID(c.ref, field, sentTo), field, s) }
+		switch holder := it.(type) {
+		case secretHolder:
+			holder.secrets(each)
+		case *Tool:
+			holder.secretsOn(d, each)
 		}
 	})
 }

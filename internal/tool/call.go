@@ -72,6 +72,8 @@ type Response struct {
 	Boundary fault.Boundary
 	// Retryable marks a failure that the same call might not meet again.
 	Retryable bool
+	// RetryAfter, if set, is the wait before another attempt can succeed.
+	RetryAfter time.Duration
 	// Input is the question of a NeedsInput response.
 	Input *Input
 }

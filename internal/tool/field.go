@@ -71,7 +71,7 @@ func (f Field) element() (Field, bool) {
 	element := Field{Required: true}
 	for _, part := range f.parts(true) {
 		older, _ := part.Items.(*jsonschema.Schema)
-		for _, node := range []*jsonschema.Schema{part.Items2020, older} {
+		for _, node := range append([]*jsonschema.Schema{part.Items2020, older}, part.PrefixItems...) {
 			if node != nil {
 				element.nodes = append(element.nodes, node)
 			}

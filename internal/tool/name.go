@@ -35,3 +35,21 @@ func NameByDefault(tools []*Tool, taken func(name string) bool) {
 		t.Name = fmt.Sprintf("%.55s_%x", stem, digest[:4])
 	}
 }
+
+var (
+	validParameter  = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+	unsafeParameter = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+)
+
+// ValidParameter reports whether every provider accepts name for a parameter.
+func ValidParameter(name string) bool { return validParameter.MatchString(name) }
+
+// parameterName makes a name that providers accept, and that is not among those taken.
+func parameterName(name string, taken []string) string {
+	stem := fmt.Sprintf("%.55s", strings.Trim(unsafeParameter.ReplaceAllString(name, "_"), "_"))
+	if stem != "" && !slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, stem) }) {
+		return stem
+	}
+	digest := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s_%x", stem, digest[:4])
+}

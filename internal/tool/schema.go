@@ -12,11 +12,14 @@ import (
 )
 
 // A Schema is a compiled JSON Schema.
-type Schema struct{ root *jsonschema.Schema }
+type Schema struct {
+root *jsonschema.Schema
+addresses func() addressSearch
+}
 
 // CompileSchema compiles a schema in its declared dialect, 2020-12 by default. It fetches nothing.
 func CompileSchema(document value.Value) (*Schema, error) {
-	const name = "bridle:///schema"
+	const name = rootAddress
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := compiler.AddResource(name, document); err != nil {
@@ -26,7 +29,10 @@ func CompileSchema(document value.Value) (*Schema, error) {
 	if err != nil {
 		return nil, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), name, "")), " "))
 	}
-	return &Schema{root}, nil
+	return &Schema{root, sync.OnceValue(func() (found addressSearch) {
+		found.search(Field{nodes: []*jsonschema.Schema{root}}, nil, nil)
+		return found
+	})}, nil
 }
 
 // Check returns what is wrong with v, in words that let a model mend it.
@@ -39,7 +45,7 @@ func check(schema *jsonschema.Schema, v value.Value) error {
 		return err
 	}
 	const most = 5
-	reasons := slices.Compact(leaves(failure))
+	reasons := slices.Compact(slices.Sorted(slices.Values(leaves(failure)))) // the library's order varies
 	if len(reasons) > most {
 		reasons = append(reasons[:most], fmt.Sprintf("and %d more", len(reasons)-most))
 	}

@@ -2,9 +2,13 @@
 package tool
 
 import (
-	"time"
+	"cmp"
+"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+"github.com/tidwall/gjson"
+
+"bridle/internal/value"
 )
 
 // An Effect says what calling a tool can change.
@@ -40,6 +44,16 @@ type Definition struct {
 	Annotations  Hints          `json:"annotations,omitzero"`
 }
 
+// ReadDefinition takes what it can use from a listed tool, so that one odd member does not cost the rest.
+func ReadDefinition(raw []byte) Definition {
+	listed := gjson.ParseBytes(raw)
+	return Definition{
+		Name: value.Valid(listed.Get("name").Str), Description: value.Valid(cmp.Or(listed.Get("description").Str, listed.Get("title").Str)),
+		InputSchema: jsontext.Value(listed.Get("inputSchema").Raw), OutputSchema: jsontext.Value(listed.Get("outputSchema").Raw),
+		Annotations: Hints{ReadOnly: listed.Get("annotations.readOnlyHint").Type == gjson.True},
+	}
+}
+
 // Hints are a server's claims about its tool. They count only where an admin trusts that server.
 type Hints struct {
 	ReadOnly bool `json:"readOnlyHint,omitzero"`
@@ -60,11 +74,15 @@ type Tool struct {
 	Idempotent     bool
 	Timeout        time.Duration
 	Roles          []string
+	// Shape is the key of the configured item that shapes the tool, if one does.
+	Shape string
 
 	Adapter Adapter
 	// Input checks the arguments that a model gives, and Parameters is that schema as models are shown it.
 	Input      *Schema
 	Parameters jsontext.Value
+	// Output checks the source's results. It is nil if the source has no usable schema for them.
+	Output *Schema
 
 	// Problem says why the tool cannot be offered, if so.
 	Problem string

@@ -1,0 +1,65 @@
+package spec
+
+import (
+	"net/url"
+	"path"
+	"slices"
+)
+
+// A Preset holds what one provider's API needs and refuses. The zero Preset suits an unknown server.
+type Preset struct {
+	Name, Title string
+	// BaseURL is the address that a model takes unless it gives one. Host recognises the provider in an address.
+	BaseURL, Host string
+	// API is the one that a model with this preset takes unless it names another.
+	API API
+	// MaxTools is how many tools one request may offer.
+	MaxTools int
+	// OutputLimit is Chat Completions' name for the limit on a reply, where that is not max_tokens.
+	OutputLimit string
+	// KeyHeader carries the key, in place of Authorization.
+	KeyHeader string
+	// JSONMode means that the server takes response_format json_object.
+	JSONMode bool
+	// These are set where the server refuses stream_options, reasoning_content, or call ids that are not nine letters and digits.
+	NoStreamOptions, NoReasoning, ShortCallIDs bool
+	// ForeignReply and ForeignCall are JSON objects whose members stand in for the reasoning that the
+	// server demands back, on calls that another model made.
+	ForeignReply, ForeignCall string
+}
+
+// Presets lists the providers that Bridle knows. docs/models.md says which were tried.
+var Presets = []Preset{
+	{Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", Host: "api.openai.com", API: Responses, MaxTools: 128, OutputLimit: "max_completion_tokens", JSONMode: true},
+	{Name: "azure", Title: "Azure OpenAI", Host: "*.azure.com", MaxTools: 128, OutputLimit: "max_completion_tokens", KeyHeader: "api-key"},
+	{Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", Host: "api.anthropic.com"},
+	{
+		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", Host: "generativelanguage.googleapis.com", MaxTools: 512,
+		ForeignCall: `{"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}}`,
+	},
+	{Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", Host: "openrouter.ai"},
+	{Name: "groq", Title: "Groq", BaseURL: "https://api.groq.com/openai/v1", Host: "api.groq.com", MaxTools: 128, OutputLimit: "max_completion_tokens", JSONMode: true, NoReasoning: true},
+	{Name: "mistral", Title: "Mistral", BaseURL: "https://api.mistral.ai/v1", Host: "*.mistral.ai", JSONMode: true, NoStreamOptions: true, NoReasoning: true, ShortCallIDs: true},
+	{Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Host: "api.deepseek.com", JSONMode: true, ForeignReply: `{"reasoning_content":""}`},
+	{Name: "ollama", Title: "Ollama", BaseURL: "http://127.0.0.1:11434/v1", JSONMode: true},
+	{Name: "vllm", Title: "vLLM", BaseURL: "http://127.0.0.1:8000/v1", JSONMode: true},
+	// Its usual port is Bridle's own, so it has no address to assume.
+	{Name: "llamacpp", Title: "llama.cpp", JSONMode: true},
+	{Name: "lmstudio", Title: "LM Studio", BaseURL: "http://127.0.0.1:1234/v1"},
+}
+
+// Provider returns the preset that the model names, or else the one that its address belongs to.
+func (m *Model) Provider() Preset {
+	host := ""
+	if address, err := url.Parse(m.BaseURL); err == nil {
+		host = address.Hostname()
+	}
+	i := slices.IndexFunc(Presets, func(p Preset) bool {
+		ours, _ := path.Match(p.Host, host) // the patterns are those above
+		return p.Name == m.Preset || m.Preset == "" && p.Host != "" && ours
+	})
+	if i < 0 {
+		return Preset{}
+	}
+	return Presets[i]
+}

@@ -1,0 +1,103 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/value"
+)
+
+// An ErrorRule turns one of a source's errors into words that a model can act on.
+type ErrorRule struct {
+	// Match is a text that the error holds, in any letter case.
+	Match string `json:"match"`
+	// Say replaces the error.
+	Say string `json:"say,omitempty"`
+	// Retryable has the harness try a read again by itself. Any other error that matches is terminal.
+	Retryable bool `json:"retryable,omitzero"`
+}
+
+// resultPatience ends a result's jq whose few steps are each slow.
+const resultPatience = 5 * time.Second
+
+// Present adapts a response for the model. A write that was made stays OK, whatever becomes of its result.
+func (t *Tool) Present(ctx context.Context, response Response, effect Effect) Response {
+	presented, _ := t.Explain(ctx, response, effect)
+	return presented
+}
+
+// Explain is Present, with the cause of an adapter error. The model is not told that, since it can
+// quote what the adapter was meant to keep from it.
+func (t *Tool) Explain(ctx context.Context, response Response, effect Effect) (Response, error) {
+	if response.Status != OK {
+		return t.reword(response, effect), nil
+	}
+	if t.Adapter.Result == nil || response.Boundary != "" {
+		return response, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, resultPatience)
+	defer cancel()
+	shaped, err := t.Adapter.Result.Run(ctx, value.OfText(response.Text))
+	if err != nil {
+		return response.spoilt(effect, fault.Adapter, "ADAPTER_ERROR", "could not be reshaped"), err
+	}
+	if text, ok := shaped.(string); ok {
+		return response.reading(text), nil
+	}
+	return response.reading(string(value.Encode(shaped))), nil
+}
+
+// CheckResult holds a structured result to the output schema, and returns why it does not fit, if so.
+func (t *Tool) CheckResult(response Response, effect Effect) (Response, error) {
+	if t.Output == nil || response.Status != OK || response.Boundary != "" {
+		return response, nil
+	}
+	result := value.OfText(response.Text)
+	if !is[value.Object](result) && t.Adapter.Output == nil { // a server's schema speaks only of structured content
+		return response, nil
+	}
+	err := t.Output.Check(result)
+	if err == nil {
+		return response, nil
+	}
+	what := "does not fit the tool's output schema"
+	if t.Adapter.Result == nil {
+		what += fmt.Sprintf(" (%v)", err)
+	}
+	return response.spoilt(effect, fault.Server, "INVALID_RESULT", what), err
+}
+
+// reading returns r with another text for the model, and keeps the source's for the trace.
+func (r Response) reading(text string) Response {
+	r.Raw, r.Text = cmp.Or(r.Raw, r.Text), text
+	return r
+}
+
+func (r Response) spoilt(effect Effect, boundary fault.Boundary, code, what string) Response {
+	r.Boundary = boundary
+	if effect != Read {
+		return r.reading(fmt.Sprintf("%s: the call succeeded, but its result %s. Do not repeat it.", code, what))
+	}
+	r.Status = Failed
+	return r.reading(fmt.Sprintf("%s: the result %s. Tell the requester that an admin must mend this tool.", code, what))
+}
+
+// reword applies the first rule that matches. No rule touches a write in doubt, which a person must
+// judge on what really happened.
+func (t *Tool) reword(response Response, effect Effect) Response {
+	if len(t.Adapter.Errors) == 0 || response.Status != Failed && (response.Status != Unknown || effect != Read) {
+		return response
+	}
+	said := strings.ToLower(response.Text + "\n" + response.Raw)
+	for _, rule := range t.Adapter.Errors {
+		if strings.Contains(said, strings.ToLower(rule.Match)) {
+			response.Retryable = rule.Retryable
+			return response.reading(cmp.Or(rule.Say, response.Text))
+		}
+	}
+	return response
+}
