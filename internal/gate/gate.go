@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"bridle/db"
 	"bridle/internal/auth"
 	"bridle/internal/config"
 	"bridle/internal/fault"
@@ -24,6 +25,7 @@ type Gate struct {
 	Keys    *auth.Keys
 	Hub     *live.Hub
 	Servers *mcp.Pool
+	Queries *db.Queries
 	// Builtins holds the sources of Bridle's own tools, by name.
 	Builtins map[string]tool.Source
 	// Fixtures gives the source that stands in for every other in a trial.
@@ -57,6 +59,12 @@ func (g *Gate) Invoke(ctx context.Context, intent journal.Intent) tool.Response 
 		}
 	}
 	response.Text, response.Raw = now.Scrubber.Scrub(response.Text), now.Scrubber.Scrub(response.Raw)
+	if response.Input != nil {
+		response.Input.Question = now.Scrubber.Scrub(response.Input.Question)
+	}
+	if intent.Trial() == nil { // a fixture gives only the part of a result that its scenario needs
+		response, _ = request.Tool.CheckResult(response, event.Effect)
+	}
 	return request.Tool.Present(context.WithoutCancel(ctx), response, event.Effect)
 }
 
@@ -66,14 +74,24 @@ func (g *Gate) call(ctx context.Context, now *config.Live, trial *run.Trial, req
 		return Unsent("this node cannot run trials")
 	case trial != nil:
 		return g.Fixtures(trial).Call(ctx, request)
-	case request.Tool.Server == tool.Builtin:
-		return g.Builtins[request.Tool.Source.Name].Call(ctx, request)
+	}
+	// Credentials and the rate limit are those in force, whichever revision the run pinned.
+	live := now.Tool(request.Tool.Name)
+	if live == nil || live.SourceName() != request.Tool.SourceName() {
+		return Unsent("the tool has been withdrawn")
+	}
+	shape, _ := spec.Find(now.Revealed.Tools, live.Shape)
+	if refusal, limited := g.pace(ctx, live.Name, shape.RateLimit, live.Timeout); limited {
+		return refusal
+	}
+	if live.Server == tool.Builtin {
+		return g.Builtins[live.Source.Name].Call(ctx, request)
 	}
 	server, ok := spec.Find(now.Revealed.Servers, request.Tool.Server)
 	if !ok {
 		return Unsent("its server has been removed")
 	}
-	return g.Servers.Call(ctx, server, request)
+	return g.Servers.Call(ctx, shape.Over(server), request)
 }
 
 // Unsent is the response to a call that Bridle itself could not let out.

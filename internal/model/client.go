@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ type Client struct{ web *http.Client }
 
 // NewClient returns a Client that keeps enough connections for thousands of runs.
 func NewClient() *Client {
-	return &Client{web: &http.Client{Transport: &http.Transport{
+	return &Client{web: &http.Client{CheckRedirect: sameOrigin, Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 5 * time.Second,
@@ -74,26 +75,48 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 	return nil, classify(err, request.Model)
 }
 
+// sameOrigin keeps a key, and a prompt, from following a redirect elsewhere.
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
+		return &run.ModelError{Cause: fmt.Sprintf("the server redirects to %s://%s; give the model the address that it really has", next.URL.Scheme, next.URL.Host)}
+	}
+	return nil
+}
+
+// options returns what openai-go needs to reach a model's server. It is not openai.NewClient's,
+// which would send OPENAI_API_KEY to whatever address is configured.
+func (c *Client) options(m spec.Model) []option.RequestOption {
+	base, query, _ := strings.Cut(m.BaseURL, "?")
+	for _, pasted := range []string{"/", "/chat/completions", "/responses"} {
+		base = strings.TrimSuffix(base, pasted)
+	}
+	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0)}
+	parameters, _ := url.ParseQuery(query) // such as Azure's api-version
+	for name := range parameters {
+		options = append(options, option.WithQuery(name, parameters.Get(name)))
+	}
+	if m.APIKey == "" {
+		return options
+	} else if header := m.Provider().KeyHeader; header != "" {
+		return append(options, option.WithHeader(header, string(m.APIKey)))
+	}
+	return append(options, option.WithAPIKey(string(m.APIKey)))
+}
+
 func (c *Client) exchange(ctx context.Context, request Request, heard func(done bool)) (*run.Replied, error) {
-	// Not openai.NewClient, which would send OPENAI_API_KEY to whatever address is configured.
-	api := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(strings.TrimSuffix(strings.TrimSuffix(request.Model.BaseURL, "/"), "/chat/completions")),
-		option.WithHTTPClient(c.web),
-		option.WithMaxRetries(0),
-		option.WithRequestBody("application/json", request.Body),
-	}}
-	if key := string(request.Model.APIKey); key != "" {
-		api.Options = append(api.Options, option.WithAPIKey(key))
+	api := openai.Client{Options: append(c.options(request.Model), option.WithRequestBody("application/json", request.Body))}
+	path, a := "chat/completions", accumulator{onText: request.OnText, offers: request.Offers, decode: (*accumulator).chunk}
+	if request.Model.API == spec.Responses {
+		path, a.decode = "responses", (*accumulator).event
 	}
 	var response *http.Response
-	if err := api.Post(ctx, "chat/completions", nil, &response); err != nil {
+	if err := api.Post(ctx, path, nil, &response); err != nil {
 		if response != nil && response.StatusCode >= http.StatusBadRequest {
 			return nil, statusError(response)
 		}
 		return nil, err
 	}
 	defer response.Body.Close()
-	a := accumulator{onText: request.OnText}
 	if err := a.read(response, heard); err != nil {
 		return nil, err
 	}

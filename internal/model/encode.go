@@ -1,7 +1,9 @@
 package model
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"bytes"
+	"cmp"
+	"strconv"
 
 	"bridle/internal/prompt"
 	"bridle/internal/run"
@@ -11,30 +13,47 @@ import (
 
 // An Encoder writes one run's requests. It encodes only the messages that are new since the last.
 type Encoder struct {
-	model    string
+	form     form
 	messages []prompt.Message
 	// ends holds where each message ends in body.
 	ends []int
 	body []byte
 
 	offers []run.Offer
+	json   bool
 	tail   []byte
+}
+
+// A form is all of a model's settings that shape a request.
+type form struct {
+	model  spec.Model
+	preset spec.Preset
+	mark   []byte
+}
+
+func (f *form) suits(m *spec.Model) bool {
+	old := &f.model
+	return f.mark != nil && old.BaseURL == m.BaseURL && old.Model == m.Model && old.API == m.API && old.Preset == m.Preset &&
+		old.MaxOutputTokens == m.MaxOutputTokens && bytes.Equal(old.Parameters, m.Parameters)
 }
 
 // Encode returns the body of a request. Later calls leave it untouched.
 func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) []byte {
+	if !e.form.suits(&m) {
+		*e = Encoder{form: form{m, m.Provider(), mark(m)}}
+	}
 	kept := 0
-	for e.model == m.Name && kept < min(len(e.messages), len(p.Messages)) && e.messages[kept] == p.Messages[kept] {
+	for kept < min(len(e.messages), len(p.Messages)) && e.messages[kept] == p.Messages[kept] {
 		kept++
 	}
-	if e.tail == nil || len(e.offers) != len(p.Tools) || len(p.Tools) > 0 && &e.offers[0] != &p.Tools[0] {
-		e.offers, e.tail = p.Tools, encodeTail(p.Tools)
+	if e.tail == nil || e.json != wantsJSON(p) || len(e.offers) != len(p.Tools) || len(p.Tools) > 0 && &e.offers[0] != &p.Tools[0] {
+		e.offers, e.json, e.tail = p.Tools, wantsJSON(p), e.form.tail(p)
 	}
 	var head []byte
 	if kept > 0 {
 		head = e.body[:e.ends[kept-1]]
 	} else {
-		head = append(value.AppendQuoted([]byte(`{"model":`), m.Model), `,"stream":true,"stream_options":{"include_usage":true},"messages":[`...)
+		head = e.form.head()
 	}
 	size := len(head) + len(e.tail)
 	for _, message := range p.Messages[kept:] {
@@ -42,16 +61,63 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) []byte {
 	}
 	body := append(make([]byte, 0, size), head...)
 	e.ends = e.ends[:kept]
-	for i, message := range p.Messages[kept:] {
-		body = appendMessage(comma(body, kept+i), message, m.Name)
+	for _, message := range p.Messages[kept:] {
+		if m.API == spec.Responses {
+			body = e.form.appendItems(body, message)
+		} else {
+			body = e.form.appendMessage(body, message)
+		}
 		e.ends = append(e.ends, len(body))
 	}
-	e.model, e.messages, e.body = m.Name, p.Messages, append(body, e.tail...)
+	e.messages, e.body = p.Messages, append(body, e.tail...)
 	return e.body
 }
 
-func comma(out []byte, i int) []byte {
-	if i == 0 {
+func wantsJSON(prompt.Prompt) bool { return false }
+
+// head is all that comes before the first message.
+func (f *form) head() []byte {
+	out := append(member(nil, `{"model":`, f.model.Model), `,"stream":true`...)
+	limit, list := cmp.Or(f.preset.OutputLimit, "max_tokens"), `,"messages":[`
+	if f.model.API == spec.Responses {
+		// Bridle keeps the conversation, so the provider need not.
+		out, limit, list = append(out, `,"store":false`...), "max_output_tokens", `,"input":[`
+	} else if !f.preset.NoStreamOptions {
+		out = append(out, `,"stream_options":{"include_usage":true}`...)
+	}
+	if f.model.MaxOutputTokens > 0 {
+		out = strconv.AppendInt(append(member(out, ",", limit), ':'), int64(f.model.MaxOutputTokens), 10)
+	}
+	if parameters, _ := value.ParseObject(f.model.Parameters); len(parameters) > 0 {
+		members := value.Encode(parameters)
+		out = append(append(out, ','), members[1:len(members)-1]...)
+	}
+	return append(out, list...)
+}
+
+// tail is all that comes after the last message.
+func (f *form) tail(p prompt.Prompt) []byte {
+	opening, closing, format := `{"type":"function","function":{"name":`, "}}", `],"response_format":{"type":"json_object"}}`
+	if f.model.API == spec.Responses {
+		// That API is strict unless told otherwise, and then makes every parameter required.
+		opening, closing, format = `{"type":"function","strict":false,"name":`, "}", `],"text":{"format":{"type":"json_object"}}}`
+	}
+	if len(p.Tools) == 0 && wantsJSON(p) && f.preset.JSONMode { // several servers refuse it beside tools
+		return []byte(format)
+	} else if len(p.Tools) == 0 {
+		return []byte("]}")
+	}
+	out := []byte(`],"tools":[`)
+	for _, offer := range p.Tools {
+		out = member(member(next(out), opening, offer.Name), `,"description":`, offer.Description)
+		out = append(append(append(out, `,"parameters":`...), offer.Parameters...), closing...)
+	}
+	return append(out, "]}"...)
+}
+
+// next makes room for an element of the array that out is in.
+func next(out []byte) []byte {
+	if out[len(out)-1] == '[' {
 		return out
 	}
 	return append(out, ',')
@@ -59,53 +125,4 @@ func comma(out []byte, i int) []byte {
 
 func member(out []byte, opening, text string) []byte {
 	return value.AppendQuoted(append(out, opening...), text)
-}
-
-func appendMessage(out []byte, m prompt.Message, model string) []byte {
-	out = member(out, `{"role":`, string(m.Role))
-	if m.Role == prompt.Tool {
-		out = member(out, `,"tool_call_id":`, m.CallID)
-	}
-	if m.Text != "" {
-		out = member(out, `,"content":`, m.Text)
-	} else {
-		out = append(out, `,"content":null`...)
-	}
-	if m.Entry == nil {
-		return append(out, '}')
-	}
-	// Reasoning and signatures mean nothing to another server, and some refuse them.
-	own := m.Entry.Request.Model == model
-	if len(m.Entry.Calls) > 0 {
-		out = append(out, `,"tool_calls":[`...)
-		for i, c := range m.Entry.Calls {
-			out = member(comma(out, i), `{"id":`, c.ID)
-			out = member(out, `,"type":"function","function":{"name":`, c.Name)
-			out = append(member(out, `,"arguments":`, string(c.Arguments)), '}')
-			out = closeWith(out, c.SendBack, own)
-		}
-		out = append(out, ']')
-	}
-	return closeWith(out, m.Entry.Reply.SendBack, own)
-}
-
-// closeWith ends an object, after the members of extra if they are wanted.
-func closeWith(out []byte, extra jsontext.Value, wanted bool) []byte {
-	if !wanted || len(extra) <= len("{}") {
-		return append(out, '}')
-	}
-	return append(append(out, ','), extra[1:]...)
-}
-
-func encodeTail(offers []run.Offer) []byte {
-	if len(offers) == 0 {
-		return []byte("]}")
-	}
-	out := []byte(`],"tools":[`)
-	for i, offer := range offers {
-		out = member(comma(out, i), `{"type":"function","function":{"name":`, offer.Name)
-		out = member(out, `,"description":`, offer.Description)
-		out = append(append(append(out, `,"parameters":`...), offer.Parameters...), "}}"...)
-	}
-	return append(out, "]}"...)
 }

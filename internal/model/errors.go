@@ -18,9 +18,11 @@ import (
 	"bridle/internal/value"
 )
 
-// overflowWords matches the ways in which servers say that a prompt is too long.
-var overflowWords = regexp.MustCompile(`(?i)context[ _-](length|size|window|limit)|maximum context|prompt is too long|input is too long|` +
-	`too many (input )?tokens|token count .* exceeds|request[ _]too[ _]large|reduce the length`)
+// These match the ways in which servers say that a prompt is too long. Rate limits use the second's words too.
+var (
+	overflowWords = regexp.MustCompile(`(?i)context[ _-](length|size|window|limit)|maximum context|(prompt|input) (is )?too long|maximum (model|prompt) length`)
+	sizeWords     = regexp.MustCompile(`(?i)too many (input )?tokens|token count .* exceeds|request[ _]too[ _]large|reduce the length`)
+)
 
 func retryable(format string, args ...any) *run.ModelError {
 	return &run.ModelError{Cause: fmt.Sprintf(format, args...), Retryable: true}
@@ -41,7 +43,9 @@ func statusError(response *http.Response) *run.ModelError {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	failure := serverError(string(body), response.StatusCode)
 	advice := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(advice, 64); err == nil {
+	if ms, err := strconv.ParseUint(response.Header.Get("Retry-After-Ms"), 10, 32); err == nil {
+		failure.RetryAfter = time.Duration(ms) * time.Millisecond
+	} else if seconds, err := strconv.ParseFloat(advice, 64); err == nil && seconds >= 0 {
 		failure.RetryAfter = time.Duration(min(seconds, 1e6) * float64(time.Second))
 	} else if at, err := http.ParseTime(advice); err == nil {
 		failure.RetryAfter = time.Until(at)
@@ -61,7 +65,7 @@ func serverError(body string, status int) *run.ModelError {
 	if detail.Type == gjson.String {
 		message = detail.Str
 	}
-	message = cmp.Or(detail.Get("message").Str, message)
+	message = cmp.Or(detail.Get("message").Str, detail.Get("detail").Str, message)
 	for _, path := range []string{"code", "status_code", "status"} {
 		if code := int(detail.Get(path).Int()); status == 0 && code >= 400 && code < 600 {
 			status = code
@@ -72,7 +76,8 @@ func serverError(body string, status int) *run.ModelError {
 		failure.Cause = fmt.Sprintf("the server answered %d: %s", status, value.Cut(cmp.Or(message, http.StatusText(status)), 1000))
 	}
 	labels := detail.Get("code").String() + " " + detail.Get("type").Str
-	failure.Overflow = status == http.StatusRequestEntityTooLarge || status != http.StatusTooManyRequests && overflowWords.MatchString(message+" "+labels)
+	failure.Overflow = status == http.StatusRequestEntityTooLarge || overflowWords.MatchString(message+" "+labels) ||
+		status != http.StatusTooManyRequests && sizeWords.MatchString(message+" "+labels)
 	passing := status == 0 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 	failure.Retryable = !failure.Overflow && (passing || detail.Get("code").Str == "tool_use_failed")
 	return failure

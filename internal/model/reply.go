@@ -8,21 +8,25 @@ import (
 	"github.com/tidwall/gjson"
 
 	"bridle/internal/run"
+	"bridle/internal/spec"
 	"bridle/internal/value"
 )
 
 // maxCalls bounds the calls of one reply.
 const maxCalls = 256
 
+const openThought, closeThought, blank = "<think>", "</think>", " \t\r\n"
+
 // reply returns what the chunks add up to, or why nothing of them may be used.
 func (a *accumulator) reply(request Request) (*run.Replied, error) {
 	thought, text := splitThinking(value.Valid(a.text.String()))
 	reply := &run.Replied{Text: text, Reasoning: value.Valid(a.reasoning.String()) + thought, CutOff: a.finish == "length", Usage: a.usage}
+	a.calls = slices.DeleteFunc(a.calls, func(c *callParts) bool { return c.id+c.name == "" && c.arguments.Len() == 0 })
 	if written := callsInText(text, request.Offers); len(a.calls) == 0 && written != nil {
 		a.calls, reply.Text = written, ""
 	}
 	switch {
-	case a.finish == "" && !a.done:
+	case a.finish == "" && (!a.done || request.Model.API == spec.Responses):
 		return nil, retryable("the stream ended before the reply was complete")
 	case a.finish == "error":
 		return nil, retryable("the server ended the reply with an error")
@@ -34,34 +38,37 @@ func (a *accumulator) reply(request Request) (*run.Replied, error) {
 		return nil, retryable("the reply makes more than %d calls", maxCalls)
 	}
 	for _, parts := range a.calls {
-		call, err := parts.call(reply.Calls)
+		call, err := parts.call(reply.Calls, request.Model)
 		if err != nil {
 			return nil, err
 		}
 		reply.Calls = append(reply.Calls, call)
 	}
-	reply.SendBack = a.sendBack()
-	if reply.Usage == (run.Usage{}) {
+	reply.SendBack = addressed(request.Model, a.sendBack())
+	if reply.Usage.Tokens() == 0 {
 		output := a.text.Len() + a.reasoning.Len()
 		for _, call := range reply.Calls {
 			output += len(call.Name) + len(call.Arguments)
 		}
 		reply.Usage = run.Usage{Input: len(request.Body) / 4, Output: output / 4, Estimated: true}
 	}
+	if prices := request.Model.Prices; prices != (spec.Prices{}) {
+		reply.Usage.Cost = prices.Cost(reply.Usage.Input, reply.Usage.Cached, reply.Usage.Output)
+	}
 	return reply, nil
 }
 
 // splitThinking takes a leading <think> block off the text. One that never closes is all reasoning.
 func splitThinking(text string) (thought, visible string) {
-	rest, thinks := strings.CutPrefix(strings.TrimLeft(text, " \t\r\n"), "<think>")
+	rest, thinks := strings.CutPrefix(strings.TrimLeft(text, blank), openThought)
 	if !thinks {
 		return "", text
 	}
-	thought, visible, _ = strings.Cut(rest, "</think>")
+	thought, visible, _ = strings.Cut(rest, closeThought)
 	return strings.TrimSpace(thought), strings.TrimLeft(visible, "\r\n")
 }
 
-func (c *callParts) call(earlier []run.Proposed) (run.Proposed, error) {
+func (c *callParts) call(earlier []run.Proposed, m spec.Model) (run.Proposed, error) {
 	arguments := strings.TrimSpace(c.arguments.String())
 	if parsed := gjson.Parse(arguments); parsed.Type == gjson.String && gjson.Valid(arguments) { // encoded twice
 		arguments = strings.TrimSpace(parsed.Str)
@@ -77,22 +84,25 @@ func (c *callParts) call(earlier []run.Proposed) (run.Proposed, error) {
 		call.ID = rand.Text()[:9] // the form that Mistral requires
 	}
 	if extra, err := value.Parse([]byte(c.extra)); c.extra != "" && err == nil {
-		call.SendBack = value.Encode(value.Object{"extra_content": extra})
+		call.SendBack = addressed(m, value.Object{"extra_content": extra})
 	}
 	return call, nil
 }
 
-func (a *accumulator) sendBack() []byte {
+func (a *accumulator) sendBack() value.Object {
 	members := value.Object{}
-	if a.echo.Len() > 0 {
+	if a.echo.Len() > 0 || a.echoed && len(a.calls) > 0 {
 		members["reasoning_content"] = a.echo.String()
 	}
 	for _, detail := range a.details {
 		list, _ := members["reasoning_details"].(value.Array)
 		members["reasoning_details"] = append(list, detail)
 	}
-	if len(members) == 0 {
-		return nil
+	if a.items != nil {
+		members["items"] = a.items
 	}
-	return value.Encode(members)
+	if a.phase != "" {
+		members["phase"] = a.phase
+	}
+	return members
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
@@ -24,7 +25,7 @@ func (a *accumulator) read(response *http.Response, heard func(done bool)) error
 		if err != nil {
 			return err
 		}
-		return a.chunk(string(whole))
+		return a.decode(a, string(whole))
 	}
 	lines := bufio.NewScanner(body)
 	lines.Buffer(make([]byte, 1024), maxReplyBytes)
@@ -47,6 +48,9 @@ func (a *accumulator) read(response *http.Response, heard func(done bool)) error
 	if a.finish == "" && lines.Err() != nil {
 		return retryable("the stream broke: %v", lines.Err())
 	}
+	if event.name == "error" {
+		return event.line(a, nil)
+	}
 	return nil
 }
 
@@ -54,6 +58,8 @@ type sseEvent struct {
 	name string
 	// data holds the lines of a value that is not yet whole.
 	data string
+	// last is the event's latest whole value, in case its name follows it.
+	last string
 }
 
 // line acts on data as soon as it is whole, since not every server ends its events with a blank line.
@@ -62,21 +68,25 @@ func (e *sseEvent) line(a *accumulator, line []byte) error {
 	content = bytes.TrimSpace(content)
 	switch {
 	case len(line) == 0:
+		if e.name == "error" {
+			return serverError(cmp.Or(e.data, e.last), 0)
+		}
 		broken := strings.HasPrefix(e.data, "{")
 		if *e = (sseEvent{}); broken {
 			return retryable("a part of the stream is not JSON")
 		}
 	case string(field) == "event":
 		e.name = string(content)
-	case string(field) == "error", string(field) == "data" && e.name == "error":
+	case string(field) == "error" && len(content) > 0:
 		return serverError(string(content), 0)
-	case string(field) == "data" && string(content) == "[DONE]":
+	case string(field) == "data" && string(content) == "[DONE]" && e.name != "error":
 		a.done = true
 	case string(field) == "data":
 		if e.data += string(content); gjson.Valid(e.data) {
-			data := e.data
-			e.data = ""
-			return a.chunk(data)
+			if e.last, e.data = e.data, ""; e.name == "error" {
+				return serverError(e.last, 0)
+			}
+			return a.decode(a, e.last)
 		}
 	}
 	return nil

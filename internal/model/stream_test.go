@@ -24,14 +24,15 @@ var offers = []run.Offer{
 	{Name: "bench_list", Parameters: []byte(`{"type":"object","properties":{}}`)},
 }
 
-func complete(t *testing.T, m spec.Model, handler http.HandlerFunc) (*run.Replied, *run.ModelError) {
+// complete sends a request to a handler, and leaves the server's address in m.
+func complete(t *testing.T, m *spec.Model, handler http.HandlerFunc) (*run.Replied, *run.ModelError) {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	client := model.NewClient()
 	defer client.Close()
-	m.BaseURL = server.URL
-	return client.Complete(t.Context(), model.Request{Model: m, Body: []byte("{}"), Offers: offers, OnText: func(string) {}})
+	m.BaseURL = server.URL + m.BaseURL
+	return client.Complete(t.Context(), model.Request{Model: *m, Body: []byte("{}"), Offers: offers, OnText: func(string) {}})
 }
 
 func streaming(body []byte, chunk int) http.HandlerFunc {
@@ -54,12 +55,13 @@ func TestStreamsOfRealServers(t *testing.T) {
 			body, _ := os.ReadFile(path)
 			expected, _ := os.ReadFile(strings.TrimSuffix(path, ".sse") + ".json")
 			for _, chunk := range []int{len(body), 1} {
-				reply, err := complete(t, spec.Model{}, streaming(body, chunk))
+				var m spec.Model
+				reply, err := complete(t, &m, streaming(body, chunk))
 				want := value.OfText(gjson.GetBytes(expected, "expect").Raw)
 				if difference := cmp.Diff(want, describe(reply, err)); difference != "" {
 					t.Fatalf("in pieces of %d bytes (%v):\n%s", chunk, err, difference)
 				}
-				checkSentBack(t, reply, gjson.GetBytes(expected, "send_back"))
+				checkSentBack(t, m, reply, gjson.GetBytes(expected, "send_back"))
 			}
 		})
 	}
@@ -76,17 +78,26 @@ func describe(reply *run.Replied, err *run.ModelError) value.Value {
 	return value.Object{"text": strings.TrimSpace(reply.Text), "tool_calls": calls}
 }
 
-func checkSentBack(t *testing.T, reply *run.Replied, want gjson.Result) {
+// after returns the prompt that follows a reply, with a result for each call.
+func after(reply *run.Replied) prompt.Prompt {
+	entry := &run.Entry{Reply: reply}
+	p := prompt.Prompt{Messages: []prompt.Message{{Role: prompt.Assistant, Text: reply.Text, Entry: entry}}}
+	for _, proposed := range reply.Calls {
+		entry.Calls = append(entry.Calls, &run.Call{Proposed: proposed})
+		p.Messages = append(p.Messages, prompt.Message{Role: prompt.Tool, CallID: proposed.ID, Text: "done"})
+	}
+	return p
+}
+
+func checkSentBack(t *testing.T, m spec.Model, reply *run.Replied, want gjson.Result) {
 	t.Helper()
 	if !want.Exists() {
 		return
 	}
-	entry := &run.Entry{Reply: reply, Request: &run.Request{Requested: &run.Requested{Model: "same"}}}
-	for _, proposed := range reply.Calls {
-		entry.Calls = append(entry.Calls, &run.Call{Proposed: proposed})
-	}
-	next := prompt.Prompt{Messages: []prompt.Message{{Role: prompt.Assistant, Entry: entry}}}
-	same, other := new(model.Encoder).Encode(spec.Model{Name: "same"}, next), new(model.Encoder).Encode(spec.Model{Name: "other"}, next)
+	moved := m
+	moved.BaseURL = "http://elsewhere.example"
+	encoder := new(model.Encoder)
+	same, other := encoder.Encode(m, after(reply)), encoder.Encode(moved, after(reply))
 	for _, path := range []string{"reasoning_content", "tool_calls.0.extra_content"} {
 		if got := gjson.GetBytes(same, "messages.0."+path); !value.Equal(value.OfText(got.Raw), value.OfText(want.Get(path).Raw)) {
 			t.Errorf("%s goes back as %s, want %s", path, got.Raw, want.Get(path).Raw)
@@ -98,7 +109,7 @@ func checkSentBack(t *testing.T, reply *run.Replied, want gjson.Result) {
 }
 
 func TestASilentServerTimesOut(t *testing.T) {
-	_, err := complete(t, spec.Model{IdleTimeout: spec.Duration(50 * time.Millisecond)}, func(w http.ResponseWriter, r *http.Request) {
+	_, err := complete(t, &spec.Model{IdleTimeout: spec.Duration(50 * time.Millisecond)}, func(w http.ResponseWriter, r *http.Request) {
 		streaming([]byte(": still here\n\n"), 100)(w, r)
 		<-r.Context().Done()
 	})
@@ -110,7 +121,7 @@ func TestASilentServerTimesOut(t *testing.T) {
 func TestOnlyTheConfiguredKeyIsSent(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "from-the-environment")
 	for key, want := range map[spec.Secret]string{"": "", "configured": "Bearer configured"} {
-		_, err := complete(t, spec.Model{APIKey: key}, func(w http.ResponseWriter, r *http.Request) {
+		_, err := complete(t, &spec.Model{APIKey: key}, func(w http.ResponseWriter, r *http.Request) {
 			if got := r.Header.Get("Authorization"); got != want {
 				t.Errorf("sent %q, want %q", got, want)
 			}

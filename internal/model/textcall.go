@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"bridle/internal/run"
@@ -26,7 +27,7 @@ func callsInText(text string, offers []run.Offer) (calls []*callParts) {
 		if !opens {
 			return nil
 		}
-		block, after, closes := strings.Cut(rest, closeCall)
+		block, after, closes := cutBlock(rest)
 		call := callInBlock(strings.TrimSpace(block), offers)
 		if !closes || call == nil {
 			return nil
@@ -34,6 +35,17 @@ func callsInText(text string, offers []run.Offer) (calls []*callParts) {
 		calls, text = append(calls, call), after
 	}
 	return calls
+}
+
+// cutBlock ends a block at its closing tag, which is not one that stands inside the block's JSON.
+func cutBlock(text string) (block, after string, closes bool) {
+	decoder := jsontext.NewDecoder(strings.NewReader(text))
+	if object, err := decoder.ReadValue(); err == nil {
+		if after, closes = strings.CutPrefix(strings.TrimSpace(text[decoder.InputOffset():]), closeCall); closes {
+			return string(object), after, true
+		}
+	}
+	return strings.Cut(text, closeCall)
 }
 
 func callInBlock(block string, offers []run.Offer) *callParts {
@@ -45,7 +57,7 @@ func callInBlock(block string, offers []run.Offer) *callParts {
 	switch {
 	case i < 0:
 		return nil
-	case markup != nil:
+	case markup != nil && strings.TrimSpace(parameterBlock.ReplaceAllString(markup[2], "")) == "":
 		call.arguments.Write(typedArguments(markup[2], offers[i]))
 	case gjson.Valid(block):
 		call.arguments.WriteString(gjson.Get(block, "arguments").Raw)
@@ -60,9 +72,18 @@ func typedArguments(markup string, offer run.Offer) []byte {
 	arguments := value.Object{}
 	for _, parameter := range parameterBlock.FindAllStringSubmatch(markup, -1) {
 		name, text := parameter[1], parameter[2]
-		arguments[name] = value.OfText(text)
-		if strings.Contains(gjson.GetBytes(offer.Parameters, "properties."+gjson.Escape(name)+".type").Raw, `"string"`) {
+		schema := gjson.GetBytes(offer.Parameters, "properties."+gjson.Escape(name))
+		types := schema.Get("[type,anyOf.#.type,enum,anyOf.#.enum]").Raw
+		word := strings.ToLower(strings.TrimSpace(text))
+		switch {
+		case (word == "null" || word == "none") && strings.Contains(types, `"null"`):
+			arguments[name] = nil
+		case strings.Contains(types, `"string"`), strings.Contains(types, string(value.Encode(text))):
 			arguments[name] = text
+		case (word == "true" || word == "false") && strings.Contains(types, `"boolean"`): // some write Python's True
+			arguments[name] = word == "true"
+		default:
+			arguments[name] = value.OfText(text)
 		}
 	}
 	return value.Encode(arguments)

@@ -14,14 +14,20 @@ var ControlNames = []string{
 }
 
 func (c *Config) compileTools(builtins []tool.Tool) {
-	var listed []*tool.Tool
+	var listed, accepted, offered []*tool.Tool
 	for _, server := range c.Document.Servers {
-		listed = append(listed, server.sources(c.Listings[server.Name])...)
+		sources, n := server.sources(c.Listings[server.Name]), len(c.Listings[server.Name].Tools)
+		listed, accepted, offered = append(listed, sources...), append(accepted, sources[:n]...), append(offered, sources[n:]...)
 	}
-	tool.NameByDefault(listed, func(name string) bool {
+	taken := func(name string) bool {
 		_, shaped := Find(c.Document.Tools, name)
 		isBuiltin := slices.ContainsFunc(builtins, func(b tool.Tool) bool { return b.Name == name })
 		return isBuiltin || slices.Contains(ControlNames, name) || shaped && !c.shapesOwnName(name)
+	}
+	// The accepted tools are named first, so that one which a server merely offers renames none of them.
+	tool.NameByDefault(accepted, taken)
+	tool.NameByDefault(offered, func(name string) bool {
+		return taken(name) || slices.ContainsFunc(accepted, func(t *tool.Tool) bool { return strings.EqualFold(t.Name, name) })
 	})
 	for _, builtin := range builtins {
 		listed = append(listed, &builtin)

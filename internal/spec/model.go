@@ -1,15 +1,14 @@
 package spec
 
 import (
-"cmp"
-"slices"
-"strings"
-"time"
+	"cmp"
+	"strings"
+	"time"
 
-"github.com/go-json-experiment/json/jsontext"
-"golang.org/x/net/http/httpguts"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
 
-"bridle/internal/value"
+	"bridle/internal/value"
 )
 
 // A Model is a server that speaks OpenAI's API, and a model on it.
@@ -87,7 +86,7 @@ func (m *Model) secrets(visit secretVisitor) { m.APIKey = visit(apiKeyField, m.B
 
 // ownParameters are the members of a request that Bridle writes, or whose effect it could not read.
 var ownParameters = []string{
-	"model", "messages", "input", "instructions", "tools", "stream", "stream_options", "n", "store", "include", "background",
+	"model", "messages", "input", "instructions", "tools", "stream", "stream_options", "n", "store", "background",
 	"previous_response_id", "conversation", "response_format", "text", "max_tokens", "max_completion_tokens", "max_output_tokens",
 }
 

@@ -7,8 +7,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-func (t *Tool) hasCredentials() bool { return len(t.Headers)+len(t.Env) > 0 }
-
 // secretsOn ties the tool's secrets to the address of its server.
 func (t *Tool) secretsOn(d *Document, visit secretVisitor) {
 	server, _ := Find(d.Servers, t.server())
@@ -53,15 +51,4 @@ func hasHeader(headers map[string]Secret, name string) bool {
 		}
 	}
 	return false
-}
-
-// Connections returns the servers, and then each one again as a tool with its own credentials reaches it.
-func (d *Document) Connections() []Server {
-	all := slices.Clone(d.Servers)
-	for _, t := range d.Tools {
-		if server, ok := Find(d.Servers, t.server()); ok && t.hasCredentials() {
-			all = append(all, t.Over(server))
-		}
-	}
-	return all
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"bridle/internal/value"
@@ -200,4 +199,3 @@ func (t *translator) refer(out value.Object, reference, base string) {
 	}
 	out["$ref"] = defsPrefix + name
 }
-

@@ -72,13 +72,21 @@ func restrain(node reflect.Value) (err error) {
 		}
 		if call, ok := node.Interface().(*gojq.Func); ok && call.Name == "now" {
 			return errJQClock
-		} else if q, ok := node.Interface().(*gojq.Query); ok && grows(q) {
-			inner := *q
-			*q = gojq.Query{Left: &inner, Op: gojq.OpPipe, Right: &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: boundedName}}}}
+		} else if q, ok := node.Interface().(*gojq.Query); ok {
+			bound(q)
 		}
 	default:
 	}
 	return err
+}
+
+func bound(q *gojq.Query) {
+	check := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: boundedName}}}
+	if q.Op == gojq.OpUpdateAdd || q.Op == gojq.OpUpdateMul {
+		q.Right = &gojq.Query{Left: q.Right, Op: gojq.OpPipe, Right: check}
+	} else if grows(q) {
+		*q = gojq.Query{Left: new(*q), Op: gojq.OpPipe, Right: check}
+	}
 }
 
 func grows(q *gojq.Query) bool {

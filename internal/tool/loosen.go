@@ -1,11 +1,11 @@
 package tool
 
 import (
-"errors"
-"slices"
-"strings"
+	"errors"
+	"slices"
+	"strings"
 
-"bridle/internal/value"
+	"bridle/internal/value"
 )
 
 // loosen drops the keywords that would refuse more because something that they depend on refuses less.

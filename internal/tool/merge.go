@@ -1,12 +1,12 @@
 package tool
 
 import (
-"cmp"
-"fmt"
-"slices"
-"strings"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
-"bridle/internal/value"
+	"bridle/internal/value"
 )
 
 // merge makes out also say what part says. Where both speak, out wins.

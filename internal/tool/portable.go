@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -195,4 +194,3 @@ func complete(out value.Object, atRoot bool) value.Object {
 	}
 	return out
 }
-

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -13,8 +14,8 @@ import (
 
 // A Schema is a compiled JSON Schema.
 type Schema struct {
-root *jsonschema.Schema
-addresses func() addressSearch
+	root      *jsonschema.Schema
+	addresses func() addressSearch
 }
 
 // CompileSchema compiles a schema in its declared dialect, 2020-12 by default. It fetches nothing.

@@ -3,12 +3,12 @@ package tool
 
 import (
 	"cmp"
-"time"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-"github.com/tidwall/gjson"
+	"github.com/tidwall/gjson"
 
-"bridle/internal/value"
+	"bridle/internal/value"
 )
 
 // An Effect says what calling a tool can change.
@@ -42,6 +42,12 @@ type Definition struct {
 	InputSchema  jsontext.Value `json:"inputSchema,omitempty"`
 	OutputSchema jsontext.Value `json:"outputSchema,omitempty"`
 	Annotations  Hints          `json:"annotations,omitzero"`
+	Execution    Execution      `json:"execution,omitzero"`
+}
+
+// Execution says whether a tool runs as one of MCP's long-running tasks.
+type Execution struct {
+	TaskSupport string `json:"taskSupport,omitempty"`
 }
 
 // ReadDefinition takes what it can use from a listed tool, so that one odd member does not cost the rest.
@@ -51,6 +57,7 @@ func ReadDefinition(raw []byte) Definition {
 		Name: value.Valid(listed.Get("name").Str), Description: value.Valid(cmp.Or(listed.Get("description").Str, listed.Get("title").Str)),
 		InputSchema: jsontext.Value(listed.Get("inputSchema").Raw), OutputSchema: jsontext.Value(listed.Get("outputSchema").Raw),
 		Annotations: Hints{ReadOnly: listed.Get("annotations.readOnlyHint").Type == gjson.True},
+		Execution:   Execution{TaskSupport: listed.Get("execution.taskSupport").Str},
 	}
 }
 
