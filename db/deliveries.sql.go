@@ -139,31 +139,6 @@ func (q *Queries) DeliveryCountUndelivered(ctx context.Context) ([]DeliveryCount
 	return items, nil
 }
 
-const deliveryGet = `-- name: DeliveryGet :one
-SELECT id, task, run, tenant, destination, type, body, state, attempts, error, created_at, attempted_at, due_at FROM deliveries WHERE id = $1
-`
-
-func (q *Queries) DeliveryGet(ctx context.Context, id uuid.UUID) (Delivery, error) {
-	row := q.db.QueryRow(ctx, deliveryGet, id)
-	var i Delivery
-	err := row.Scan(
-		&i.ID,
-		&i.Task,
-		&i.Run,
-		&i.Tenant,
-		&i.Destination,
-		&i.Type,
-		&i.Body,
-		&i.State,
-		&i.Attempts,
-		&i.Error,
-		&i.CreatedAt,
-		&i.AttemptedAt,
-		&i.DueAt,
-	)
-	return i, err
-}
-
 const deliveryInsert = `-- name: DeliveryInsert :exec
 INSERT INTO deliveries (id, task, run, tenant, destination, type, body, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `

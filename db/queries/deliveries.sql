@@ -29,9 +29,6 @@ UPDATE deliveries SET state = 'pending', due_at = now() WHERE id = $1 RETURNING 
 -- name: DeliveryResendUndelivered :execrows
 UPDATE deliveries SET state = 'pending', due_at = now() WHERE destination = $1 AND state = 'undelivered';
 
--- name: DeliveryGet :one
-SELECT * FROM deliveries WHERE id = $1;
-
 -- name: DeliveryListOfTask :many
 SELECT * FROM deliveries WHERE task = $1 ORDER BY id;
 

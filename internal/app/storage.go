@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"bridle/internal/deliver"
 	"bridle/internal/postgres"
 	"bridle/internal/secret"
 )
@@ -27,6 +28,7 @@ func (a *App) openStorage(ctx context.Context) (err error) {
 			return fmt.Errorf("the secret key cannot be read: %w", err)
 		}
 	}
+	a.signer = deliver.Signer(key)
 	if a.Box, err = secret.NewBox(key); err != nil {
 		return err
 	}

@@ -42,10 +42,15 @@ type Node struct {
 
 	leased   atomic.Pointer[time.Time]
 	stopping chan struct{}
+	// resumed is closed once the installation is known not to be paused.
+	resumed chan struct{}
 	// life ends when the node gives up on whatever is still in flight.
 	life            context.Context //nolint:containedctx // workers outlive the requests that start them
 	end             context.CancelFunc
 	workers, chores sync.WaitGroup
+
+	// starting keeps River from being started while, or after, it is stopped.
+	starting sync.Mutex
 
 	mu sync.Mutex
 	// The jobs and tasks in hand.
@@ -56,7 +61,7 @@ type Node struct {
 // NewNode returns a node that can enqueue jobs, and works none until Start.
 func NewNode(pool *pgxpool.Pool, log *slog.Logger) (_ *Node, err error) {
 	n := &Node{
-		Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, stopping: make(chan struct{}),
+		Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, stopping: make(chan struct{}), resumed: make(chan struct{}),
 		jobs: map[int64]bool{}, tasks: map[journal.Work]bool{},
 	}
 	n.leased.Store(&time.Time{})
@@ -99,7 +104,11 @@ func (n *Node) hold(task journal.Work, work func(context.Context)) {
 	}
 	n.tasks[task] = true
 	n.workers.Go(func() {
-		pprof.Do(n.life, pprof.Labels("task", task.Task.String()), work) // a profile then says whose goroutines these are
+		select {
+		case <-n.resumed:
+			pprof.Do(n.life, pprof.Labels("task", task.Task.String()), work) // a profile then says whose goroutines these are
+		case <-n.stopping:
+		}
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		delete(n.tasks, task)
@@ -114,9 +123,10 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 		return fmt.Errorf("take a lease: %w", err)
 	}
 	ctx = n.life
-	if err := n.Jobs.Start(ctx); err != nil {
+	if err := n.resume(ctx); err != nil {
 		return fmt.Errorf("start the workers: %w", err)
 	}
+	n.every(ctx, time.Second, "resume", func() error { return n.resume(ctx) })
 	var steadyFrom atomic.Pointer[time.Time]
 	steadyFrom.Store(&time.Time{})
 	n.every(ctx, renewEvery, "renew the lease", func() error {
@@ -128,12 +138,17 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 		return err
 	})
 	n.every(ctx, time.Second, "take over stranded work", func() error {
-		if now := time.Now(); now.Before(*steadyFrom.Load()) || now.After(n.LeasedUntil()) {
+		if now := time.Now(); n.Paused() || now.Before(*steadyFrom.Load()) || now.After(n.LeasedUntil()) {
 			return nil
 		}
 		return n.reap(ctx, j)
 	})
-	n.every(ctx, time.Second, "wake tasks", func() error { return n.wakeDue(ctx, j) })
+	n.every(ctx, time.Second, "wake tasks", func() error {
+		if n.Paused() {
+			return nil
+		}
+		return n.wakeDue(ctx, j)
+	})
 	return nil
 }
 
@@ -183,6 +198,7 @@ func (n *Node) Stop(ctx context.Context) {
 		return
 	}
 	defer context.AfterFunc(ctx, n.end)()
+	n.starting.Lock() // for good
 	// River first, so that it does not fetch again what this node's workers hand over.
 	_ = n.Jobs.Stop(ctx) // a job that is cut off is released like a dead node's
 	n.mu.Lock()

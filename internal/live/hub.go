@@ -15,6 +15,7 @@ type Topic string
 const (
 	Inbox  Topic = "inbox"
 	Config Topic = "config"
+	Outbox Topic = "outbox"
 )
 
 // Log changes at every commit to a task.

@@ -1,18 +1,170 @@
 package spec
 
+import (
+	"encoding/base64"
+	"net/mail"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
 // A Destination is somewhere that conclusions are sent.
 type Destination struct {
-	Name string `json:"name"`
+	Name string          `json:"name"`
+	Kind DestinationKind `json:"kind"`
+	// URL is a webhook's address, Slack's incoming webhook, or a mail server as smtp://HOST:PORT.
+	// Slack's is a credential, and is stored as one.
+	URL Secret `json:"url"`
+
+	// Secret signs a webhook. Without it one is derived from the installation's key.
+	Secret  Secret            `json:"secret,omitempty"`
+	Headers map[string]Secret `json:"headers,omitempty"`
+
+	From string `json:"from,omitempty"`
+	// To holds addresses, ToRequester and ToApprovers.
+	To       []string `json:"to,omitempty"`
+	Username string   `json:"username,omitempty"`
+	Password Secret   `json:"password,omitempty"`
+	// Plaintext lets mail go to another machine without TLS.
+	Plaintext bool `json:"plaintext,omitzero"`
+
+	// Events defaults to TaskConcluded alone.
+	Events []Topic `json:"events,omitempty"`
+	// Agents holds names or patterns, in addition to the agents that name the destination themselves.
+	Agents []string `json:"agents,omitempty"`
+	// Tenants and Outcomes, when set, narrow what is sent.
+	Tenants  []string `json:"tenants,omitempty"`
+	Outcomes []string `json:"outcomes,omitempty"`
 }
+
+// A DestinationKind is a way of sending.
+type DestinationKind string
+
+// The kinds of destination.
+const (
+	Webhook DestinationKind = "webhook"
+	Email   DestinationKind = "email"
+	Slack   DestinationKind = "slack"
+)
+
+// A Topic is something that a destination can be told.
+type Topic string
+
+// The topics.
+const (
+	TaskConcluded Topic = "task.concluded"
+	TaskWaiting   Topic = "task.waiting"
+)
+
+// The recipients that depend on the task.
+const (
+	ToRequester = "requester"
+	ToApprovers = "approvers"
+)
+
+// SigningPrefix starts a signing secret, as Standard Webhooks writes one.
+const SigningPrefix = "whsec_"
+
+// Outcomes names the ways in which a run can end.
+var Outcomes = []string{"completed", "declined", "handed_over", "rejected", "expired", "cancelled", "over_budget", "failed"}
 
 // Key implements item.
 func (d *Destination) Key() string { return d.Name }
 
-func (d *Destination) check(c checker) { c.name(d.Name) }
+// Topics returns what the destination is told.
+func (d *Destination) Topics() []Topic {
+	if len(d.Events) == 0 {
+		return []Topic{TaskConcluded}
+	}
+	return d.Events
+}
+
+// Follows reports whether the destination is told of the agent's work.
+func (d *Destination) Follows(agent *Role) bool {
+	return agent != nil && (slices.Contains(agent.DeliverTo, d.Name) || matches(d.Agents, agent.Name))
+}
+
+// Takes reports whether the destination's filters let a message through. Only a conclusion has an outcome.
+func (d *Destination) Takes(topic Topic, tenant, outcome string) bool {
+	allows := func(list []string, name string) bool { return len(list) == 0 || slices.Contains(list, name) }
+	return slices.Contains(d.Topics(), topic) && allows(d.Tenants, tenant) && (topic != TaskConcluded || allows(d.Outcomes, outcome))
+}
+
+func (d *Destination) secrets(visit secretVisitor) {
+	if d.Kind == Slack {
+		d.URL = visit("url", "", d.URL)
+	}
+	d.Secret = visit("secret", "", d.Secret) // it is never sent anywhere
+	d.Password = visit("password", string(d.URL), d.Password)
+	visitAll("headers", string(d.URL), d.Headers, visit)
+}
+
+func (d *Destination) check(c checker) {
+	c.name(d.Name)
+	switch d.Kind {
+	case Webhook:
+		d.checkWebhook(c)
+	case Slack:
+		if d.URL != Stored {
+			c.webAddress("url", string(d.URL))
+		}
+	case Email:
+		d.checkEmail(c)
+	default:
+		c.fail("kind", "give webhook, email or slack")
+		return
+	}
+	c.need(d.Kind == Webhook || d.Secret == "" && len(d.Headers) == 0, "kind", "only a webhook takes secret and headers")
+	c.need(d.Kind == Email || d.From+d.Username == "" && d.Password == "" && len(d.To) == 0, "kind", "only email takes from, to, username and password")
+	for _, topic := range d.Events {
+		c.need(topic == TaskConcluded || topic == TaskWaiting, "events", "%q is not %s or %s", topic, TaskConcluded, TaskWaiting)
+	}
+	for _, outcome := range d.Outcomes {
+		c.need(slices.Contains(Outcomes, outcome), "outcomes", "%q is not one of %s", outcome, strings.Join(Outcomes, ", "))
+	}
+	for _, pattern := range d.Agents {
+		_, err := path.Match(pattern, "")
+		c.need(err == nil, "agents", "%q is not a name or a pattern", pattern)
+		c.need(strings.ContainsAny(pattern, "*?[") || c.config.Role(pattern) != nil, "agents", "there is no agent named %q", pattern)
+	}
+}
+
+func (d *Destination) checkWebhook(c checker) {
+	c.webAddress("url", string(d.URL))
+	if d.Secret != "" && d.Secret != Stored && d.Secret != NoKey {
+		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(d.Secret), SigningPrefix))
+		c.need(err == nil && len(key) >= 24, "secret", "give %s and then 24 or more bytes in base64, or leave it out to have one made", SigningPrefix)
+	}
+	for name, content := range d.Headers {
+		c.need(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(string(content)), "headers", "%q cannot be sent as a header", name)
+	}
+}
+
+func (d *Destination) checkEmail(c checker) {
+	server, err := url.Parse(string(d.URL))
+	c.need(err == nil && (server.Scheme == "smtp" || server.Scheme == "smtps") && server.Hostname() != "" && server.User == nil,
+		"url", "give the mail server as smtp://HOST:587 or smtps://HOST:465, with no user or password in it")
+	_, err = mail.ParseAddress(d.From)
+	c.need(err == nil, "from", "give the sender's address")
+	c.need(len(d.To) > 0, "to", "give addresses, %s or %s", ToRequester, ToApprovers)
+	for _, to := range d.To {
+		_, err := mail.ParseAddress(to)
+		c.need(err == nil || to == ToRequester || to == ToApprovers, "to", "%q is not an address, %s or %s", to, ToRequester, ToApprovers)
+	}
+	c.need(!slices.Contains(d.To, ToApprovers) || slices.Contains(d.Events, TaskWaiting), "events", "add %s, which is all that %s are sent", TaskWaiting, ToApprovers)
+}
 
 // AgentDelivery is the part of an agent that concerns delivery.
 type AgentDelivery struct {
 	DeliverTo []string `json:"deliver_to,omitempty"`
 }
 
-func (*AgentDelivery) check(checker) {}
+func (a *AgentDelivery) check(c checker) {
+	for _, name := range a.DeliverTo {
+		_, found := Find(c.config.Document.Destinations, name)
+		c.need(found, "deliver_to", "there is no destination named %q", name)
+	}
+}

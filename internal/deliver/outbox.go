@@ -1,0 +1,96 @@
+// Package deliver tells destinations of tasks. A message is committed with the events that it tells
+// of, so no model has to remember to send one, and no crash can lose one.
+package deliver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+)
+
+// A Message is a webhook's body. Email and Slack are written from it.
+type Message struct {
+	Type spec.Topic       `json:"type"`
+	Data journal.TaskView `json:"data"`
+}
+
+// Outbox is the journal.Projection that adds a commit's messages, at most one of a topic for each destination.
+func Outbox(ctx context.Context, c *journal.Commit) error {
+	if len(c.Facts.Live.Document.Destinations) == 0 || c.Task.Trial() != nil {
+		return nil
+	}
+	var concluded, waiting []*run.Run
+	for _, record := range c.Records {
+		r := c.Task.Run(record.Run)
+		var approval *run.Approval
+		switch e := record.Event.(type) {
+		case *run.Concluded:
+			if r.Parent == nil {
+				concluded = append(concluded, r)
+			}
+		case *run.Asked:
+			approval = c.Task.Approval(e.Approval)
+		case *run.Reminded:
+			approval = c.Task.Approval(e.Approval)
+		}
+		if approval != nil && approval.State == run.Undecided {
+			waiting = append(waiting, r)
+		}
+	}
+	if err := post(ctx, c, spec.TaskWaiting, waiting); err != nil {
+		return err
+	}
+	return post(ctx, c, spec.TaskConcluded, concluded)
+}
+
+func post(ctx context.Context, c *journal.Commit, topic spec.Topic, runs []*run.Run) (err error) {
+	if len(runs) == 0 {
+		return nil
+	}
+	view := journal.ViewOf(c.Task)
+	var body []byte
+	for _, to := range c.Facts.Live.Document.Destinations {
+		i := slices.IndexFunc(runs, func(r *run.Run) bool { return follows(&to, r, c.Facts) })
+		if i < 0 || !to.Takes(topic, view.Tenant, string(view.Outcome)) {
+			continue
+		}
+		if body == nil {
+			if body, err = json.Marshal(Message{topic, view}, jsontext.AllowInvalidUTF8(true)); err != nil {
+				return err
+			}
+			c.Announce(live.Outbox)
+		}
+		err := c.Queries.DeliveryInsert(ctx, db.DeliveryInsertParams{
+			ID: uuid.Must(uuid.NewV7()), Task: view.ID, Run: runs[i].ID, Tenant: view.Tenant,
+			Destination: to.Name, Type: string(topic), Body: body, CreatedAt: c.Task.Now,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follows asks of the run's agent and of those that dispatched it. An agent is taken as it is now,
+// or as the run pinned it if it has since been removed.
+func follows(to *spec.Destination, r *run.Run, f run.Facts) bool {
+	for ; r != nil; r = r.Parent {
+		agent := f.Live.Role(r.Agent)
+		if agent == nil {
+			agent = f.Role(r)
+		}
+		if to.Follows(agent) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,157 @@
+// Package schedule submits tasks at set times. Every node looks, and the submission's idempotency
+// key lets one of them through.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/admin"
+	"bridle/internal/auth"
+	"bridle/internal/config"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/postgres"
+	"bridle/internal/spec"
+	"bridle/internal/task"
+	"bridle/internal/value"
+)
+
+const (
+	lookEvery = time.Second
+	// lateAfter is when a time counts as missed.
+	lateAfter = 5 * time.Minute
+)
+
+// A Service fires schedules, and says where they stand.
+type Service struct {
+	Queries *db.Queries
+	Config  *config.Store
+	Tasks   *task.Service
+	Log     *slog.Logger
+}
+
+// Run fires what is due until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	for failing := false; ; {
+		err := s.Tick(ctx, time.Now())
+		if err != nil && !failing && ctx.Err() == nil {
+			s.Log.Warn("could not fire schedules", "error", err)
+		}
+		if failing = err != nil; !live.Pause(ctx, lookEvery) {
+			return
+		}
+	}
+}
+
+// Tick brings the table in line with the configuration, and deals with every time that has come.
+func (s *Service) Tick(ctx context.Context, now time.Time) error {
+	config, err := s.Config.Live(ctx)
+	if err != nil {
+		return err
+	}
+	rows, err := s.rows(ctx)
+	if err != nil {
+		return err
+	}
+	for _, schedule := range config.Document.Schedules {
+		if schedule.Disabled {
+			continue
+		}
+		row := rows[schedule.Name]
+		delete(rows, schedule.Name)
+		if row.Timing != schedule.Timing() {
+			err = errors.Join(err, s.Queries.SchedulePut(ctx, db.SchedulePutParams{Name: schedule.Name, Timing: schedule.Timing(), DueAt: schedule.Next(now), Revision: config.Revision}))
+		} else if !row.DueAt.After(now) {
+			err = errors.Join(err, s.fire(ctx, schedule, row, now))
+		}
+	}
+	for name := range rows {
+		err = errors.Join(err, s.Queries.ScheduleDelete(ctx, db.ScheduleDeleteParams{Name: name, Revision: config.Revision}))
+	}
+	return err
+}
+
+func (s *Service) rows(ctx context.Context) (map[string]db.ScheduleListRow, error) {
+	list, err := s.Queries.ScheduleList(ctx)
+	rows := map[string]db.ScheduleListRow{}
+	for _, row := range list {
+		rows[row.Name] = row
+	}
+	return rows, err
+}
+
+func (s *Service) fire(ctx context.Context, schedule spec.Schedule, row db.ScheduleListRow, now time.Time) error {
+	next := schedule.Next(now)
+	pass := func(why string) error {
+		return s.Queries.SchedulePassed(ctx, db.SchedulePassedParams{Name: row.Name, Due: row.DueAt, Next: next, Note: value.Clean(why, 500)})
+	}
+	if late := now.Add(-lateAfter); schedule.SkipMissed && row.DueAt.Before(late) && schedule.Next(late).After(now) {
+		return pass("Skipped, because Bridle was not running at that time.")
+	}
+	if row.Unfinished && !schedule.Overlap {
+		return pass("Skipped, because the last task had not finished.")
+	}
+	user, err := s.Queries.UserGetByEmail(ctx, strings.ToLower(strings.TrimSpace(schedule.As)))
+	if postgres.NoRow(err) || err == nil && user.Disabled {
+		return pass("Not started, because " + schedule.As + " has no active account.")
+	} else if err != nil {
+		return err
+	}
+	_, err = s.Tasks.Submit(ctx, auth.PersonOf(user), task.Submission{
+		Text: schedule.Text, Agent: schedule.Agent, Metadata: schedule.Metadata, Origin: "schedule:" + schedule.Name,
+		Key: fmt.Sprintf("schedule:%s:%d", schedule.Name, row.DueAt.Unix()),
+		With: []journal.Projection{func(ctx context.Context, c *journal.Commit) error {
+			return c.Queries.ScheduleFired(ctx, db.ScheduleFiredParams{Name: row.Name, Due: &row.DueAt, Next: next, Task: &c.Task.ID})
+		}},
+	})
+	if refusal, ok := errors.AsType[*fault.Refusal](err); ok && refusal.RetryAfter == 0 {
+		return pass("Not started: " + refusal.Message)
+	} else if err != nil {
+		return err
+	}
+	// This changes nothing, unless the key had been used without the row being moved on.
+	return pass("Skipped, because a task for that time already existed.")
+}
+
+// A Status is where a schedule stands.
+type Status struct {
+	Name     string     `json:"name"`
+	NextAt   *time.Time `json:"next_at,omitzero" doc:"Absent when the schedule is disabled."`
+	LastAt   *time.Time `json:"last_at,omitzero"`
+	LastTask *uuid.UUID `json:"last_task,omitzero"`
+	Note     string     `json:"note,omitempty" doc:"Why the last time started no task."`
+}
+
+// Statuses returns the status of each schedule, in the configuration's order.
+func (s *Service) Statuses(ctx context.Context, by identity.Person) (statuses []Status, err error) {
+	if err := admin.Authorize(by); err != nil {
+		return nil, err
+	}
+	config, err := s.Config.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.rows(ctx)
+	for _, schedule := range config.Document.Schedules {
+		row := rows[schedule.Name]
+		status := Status{Name: schedule.Name, LastAt: row.LastAt, LastTask: row.LastTask, Note: row.Note}
+		if row.Timing != schedule.Timing() { // no node has looked since it was changed
+			row.DueAt = schedule.Next(time.Now())
+		}
+		if !schedule.Disabled {
+			status.NextAt = &row.DueAt
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, err
+}

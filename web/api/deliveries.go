@@ -1,0 +1,83 @@
+package api
+
+import (
+	"context"
+
+	"bridle/internal/admin"
+	"bridle/internal/deliver"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/schedule"
+	"bridle/web/site"
+)
+
+type destinationInput struct {
+	Name string `path:"name"`
+}
+
+type undeliveredInput struct {
+	Name string `path:"name"`
+	site.Paged
+}
+
+type signingSecret struct {
+	Secret string `json:"secret"`
+}
+
+type resent struct {
+	Count int64 `json:"count"`
+}
+
+type resumeInput struct {
+	Body struct {
+		Cancel bool `json:"cancel_unfinished" doc:"Cancel the tasks that were unfinished at the backup, in place of carrying them on."`
+	}
+}
+
+// Deliveries mounts the calls of the outbox.
+func Deliveries(s *site.Site, deliveries *admin.Deliveries) {
+	site.Operation(s, "GET /tasks/{id}/deliveries", "List a task's deliveries",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.Page[deliver.Delivery], error) {
+			items, err := deliveries.OfTask(ctx, by, site.ID(in.ID))
+			return journal.Page[deliver.Delivery]{Items: items}, err
+		})
+	site.Operation(s, "POST /deliveries/{id}/resend", "Send a delivery again now, under the same id",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (deliver.Delivery, error) {
+			return deliveries.Resend(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "GET /destinations/{name}/undelivered", "List what has not reached a destination, newest first",
+		func(ctx context.Context, by identity.Person, in *undeliveredInput) (journal.Page[deliver.Delivery], error) {
+			return deliveries.Undelivered(ctx, by, in.Name, in.Cursor)
+		})
+	site.Operation(s, "POST /destinations/{name}/resend", "Send again all that has not reached a destination",
+		func(ctx context.Context, by identity.Person, in *destinationInput) (resent, error) {
+			count, err := deliveries.ResendAll(ctx, by, in.Name)
+			return resent{count}, err
+		})
+	site.Operation(s, "GET /destinations/{name}/secret", "Get the signing secret that Bridle made for a webhook",
+		func(ctx context.Context, by identity.Person, in *destinationInput) (signingSecret, error) {
+			secret, err := deliveries.SigningSecret(ctx, by, in.Name)
+			return signingSecret{secret}, err
+		})
+}
+
+// Schedules mounts the call that says where schedules stand.
+func Schedules(s *site.Site, schedules *schedule.Service) {
+	site.Operation(s, "GET /schedules", "List the schedules, with their last and next times",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[schedule.Status], error) {
+			items, err := schedules.Statuses(ctx, by)
+			return journal.Page[schedule.Status]{Items: items}, err
+		})
+}
+
+// Restoration mounts the calls of a restored copy.
+func Restoration(s *site.Site, restoration *admin.Restoration) {
+	site.Operation(s, "GET /pause", "Say whether Bridle is paused after a restore",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (admin.Pause, error) {
+			return restoration.Status(ctx, by)
+		})
+	site.Operation(s, "POST /resume", "Let a restored copy start work",
+		func(ctx context.Context, by identity.Person, in *resumeInput) (site.Done, error) {
+			return site.Done{}, restoration.Resume(ctx, by, in.Body.Cancel)
+		})
+}
