@@ -87,7 +87,7 @@ func (q *Queries) HeadMove(ctx context.Context, arg HeadMoveParams) error {
 }
 
 const revisionGet = `-- name: RevisionGet :one
-SELECT id, snapshot, author, summary, created_at FROM revisions WHERE id = $1
+SELECT id, snapshot, author, summary, created_at, draft FROM revisions WHERE id = $1
 `
 
 func (q *Queries) RevisionGet(ctx context.Context, id int64) (Revision, error) {
@@ -99,6 +99,7 @@ func (q *Queries) RevisionGet(ctx context.Context, id int64) (Revision, error) {
 		&i.Author,
 		&i.Summary,
 		&i.CreatedAt,
+		&i.Draft,
 	)
 	return i, err
 }

@@ -45,6 +45,33 @@ type Delivery struct {
 	DueAt       *time.Time
 }
 
+type Draft struct {
+	Name      string
+	File      []byte
+	Rest      []byte
+	Author    string
+	UpdatedAt time.Time
+}
+
+type Evaluation struct {
+	ID         uuid.UUID
+	Title      string
+	Author     string
+	Candidate  string
+	Draft      string
+	Scripted   bool
+	Judges     int64
+	Slots      int
+	Width      int
+	MaxCost    float64
+	Stopped    string
+	Verdict    string
+	Passed     int
+	Scored     int
+	CreatedAt  time.Time
+	FinishedAt *time.Time
+}
+
 type Memory struct {
 	ID        uuid.UUID
 	Tenant    string
@@ -65,6 +92,7 @@ type Revision struct {
 	Author    string
 	Summary   string
 	CreatedAt time.Time
+	Draft     bool
 }
 
 type SigningKey struct {

@@ -1,8 +1,86 @@
 package spec
 
+import (
+	"crypto/sha256"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
 // AgentScenarios is the part of an agent that concerns its scenarios.
 type AgentScenarios struct {
+	// RequireSuite is the tag of the saved scenarios that must pass before the agent's behaviour changes.
 	RequireSuite string `json:"require_suite,omitempty"`
 }
 
-func (*AgentScenarios) check(checker) {}
+var suiteName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
+
+// ValidSuite reports whether a name can be that of a suite or a draft.
+func ValidSuite(name string) bool { return suiteName.MatchString(name) }
+
+func (a *AgentScenarios) check(c checker) {
+	c.need(a.RequireSuite == "" || ValidSuite(a.RequireSuite), "require_suite", "give a tag of letters, digits, _ and -")
+}
+
+// Behaviour returns a digest of what decides how an agent acts: its own settings, its model, its
+// tools and skills, and the same of every agent that it can start.
+func (c *Config) Behaviour(agent string) []byte {
+	hash := sha256.New()
+	add := func(parts ...any) {
+		_ = json.MarshalWrite(hash, parts, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // they were decoded from JSON
+	}
+	for names, i := []string{agent}, 0; i < len(names); i++ {
+		role := c.Role(names[i])
+		if role == nil {
+			continue
+		}
+		settings := role.Agent
+		settings.AgentScenarios, settings.AgentDelivery, settings.Model = AgentScenarios{}, AgentDelivery{}, ""
+		model, _ := c.Document.Model(role.Model)
+		model.APIKey, model.MaxConcurrent, model.Prices = "", 0, Prices{}
+		add(settings, model)
+		for _, t := range role.Catalogue {
+			shape, shaped := Find(c.Document.Tools, t.Name)
+			if !shaped {
+				shape, _ = Find(c.Document.Tools, t.SourceName())
+			}
+			add(t.Name, t.SourceName(), t.Source, t.Effect, shape, c.Listings[t.Server].Instructions)
+		}
+		for _, skill := range c.Document.Skills {
+			if matches(role.Skills, skill.Name) {
+				add(skill)
+			}
+		}
+		others := slices.Concat(role.Stages...)
+		for _, delegate := range role.Delegates {
+			others = append(others, delegate.Name)
+		}
+		for _, other := range others {
+			if !slices.Contains(names, other) {
+				names = append(names, other)
+			}
+		}
+	}
+	return hash.Sum(nil)
+}
+
+// UseModel puts every agent on one model, main included.
+func (d *Document) UseModel(name string) {
+	if _, configured := Find(d.Agents, Main); !configured {
+		d.Agents = append(d.Agents, Compile(0, Snapshot{}, nil).Role(Main).Agent)
+	}
+	for i := range d.Agents {
+		d.Agents[i].Model = name
+	}
+}
+
+// HoldsSecret reports whether d has a secret's value, rather than its marker.
+func (d *Document) HoldsSecret() (holds bool) {
+	d.eachSecret(&validation{put: &Document{}}, func(_ checker, _, _ string, s Secret) Secret {
+		holds = holds || s != "" && s != Stored && s != NoKey
+		return s
+	})
+	return holds
+}

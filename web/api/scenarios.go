@@ -1,0 +1,137 @@
+package api
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bridle/internal/admin"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/scenario"
+	"bridle/web/site"
+)
+
+// maxEvaluation bounds the scenario files of one evaluation.
+const maxEvaluation = 32 << 20
+
+// A ByName is the input of a call on a scenario or a draft.
+type ByName struct {
+	Name string `path:"name"`
+}
+
+// unescaped is needed because the router leaves a path as it came when a name holds a slash.
+func (in ByName) unescaped() string {
+	if name, err := url.PathUnescape(in.Name); err == nil {
+		return name
+	}
+	return in.Name
+}
+
+type scoreInput struct {
+	site.ByID
+	Body scenario.Score
+}
+
+type draftInput struct {
+	ByName
+	RawBody []byte `contentType:"application/yaml"`
+}
+
+type publishInput struct {
+	ByName
+	Body *struct {
+		Override string `json:"override,omitempty" doc:"The reason to go live though a required suite has not passed. It is audited."`
+	}
+}
+
+// Evaluations mounts the calls that run scenarios. publicURL leads the links in a JUnit report.
+func Evaluations(s *site.Site, scenarios *scenario.Service, publicURL string) {
+	site.Operation(s, "POST /evaluations", "Run scenarios",
+		func(ctx context.Context, by identity.Person, in *struct{ Body scenario.Request }) (scenario.Evaluation, error) {
+			return scenarios.Start(ctx, by, in.Body)
+		}, func(o *huma.Operation) { o.MaxBodyBytes = maxEvaluation })
+	site.Operation(s, "GET /evaluations", "List evaluations, newest first",
+		func(ctx context.Context, by identity.Person, in *site.Paged) (journal.Page[scenario.Evaluation], error) {
+			return scenarios.Evaluations(ctx, by, in.Cursor)
+		})
+	site.Operation(s, "GET /evaluations/{id}", "Get an evaluation's progress",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (scenario.Evaluation, error) {
+			return scenarios.Progress(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "GET /evaluations/{id}/report", "Get an evaluation's results",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (scenario.Report, error) {
+			return scenarios.Report(ctx, by, site.ID(in.ID))
+		})
+	site.RawOperation(s, "GET /evaluations/{id}/junit", "Get an evaluation's results as JUnit XML",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Raw, error) {
+			report, err := scenarios.Report(ctx, by, site.ID(in.ID))
+			if err != nil {
+				return site.Raw{}, err
+			}
+			document, err := report.JUnit(publicURL)
+			return site.Raw{Type: "application/xml", Body: document}, err
+		})
+	site.Operation(s, "POST /evaluations/{id}/stop", "Stop an evaluation",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
+			return site.Done{}, scenarios.Stop(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "POST /evaluations/{id}/scores", "Score a rubric as a person",
+		func(ctx context.Context, by identity.Person, in *scoreInput) (site.Done, error) {
+			return site.Done{}, scenarios.Score(ctx, by, site.ID(in.ID), in.Body)
+		})
+}
+
+// Scenarios mounts the calls on saved scenarios.
+func Scenarios(s *site.Site, scenarios *scenario.Service) {
+	site.Operation(s, "GET /scenarios", "List the saved scenarios",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[scenario.Saved], error) {
+			library, err := scenarios.Library(ctx, by)
+			return journal.Page[scenario.Saved]{Items: library}, err
+		})
+	site.Operation(s, "PUT /scenarios", "Save a scenario, in place of any with its name",
+		func(ctx context.Context, by identity.Person, in *struct {
+			RawBody []byte `contentType:"application/yaml"`
+		}) (scenario.Saved, error) {
+			return scenarios.Put(ctx, by, string(in.RawBody))
+		})
+	site.RawOperation(s, "GET /scenarios/{name}", "Get a saved scenario's file",
+		func(ctx context.Context, by identity.Person, in *ByName) (site.Raw, error) {
+			file, err := scenarios.Source(ctx, by, in.unescaped())
+			return site.Raw{Type: "application/yaml", Body: []byte(file)}, err
+		})
+	site.Operation(s, "DELETE /scenarios/{name}", "Remove a saved scenario",
+		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
+			return site.Done{}, scenarios.Remove(ctx, by, in.unescaped())
+		})
+}
+
+// Drafts mounts the calls on changes that are not live yet.
+func Drafts(s *site.Site, scenarios *scenario.Service) {
+	site.Operation(s, "GET /drafts", "List the drafts",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[scenario.Draft], error) {
+			drafts, err := scenarios.Drafts(ctx, by)
+			return journal.Page[scenario.Draft]{Items: drafts}, err
+		})
+	site.Operation(s, "GET /drafts/{name}", "Get a draft, with what it would change and what must pass first",
+		func(ctx context.Context, by identity.Person, in *ByName) (scenario.Review, error) {
+			return scenarios.Review(ctx, by, in.unescaped())
+		})
+	site.Operation(s, "PUT /drafts/{name}", "Save configuration as a draft",
+		func(ctx context.Context, by identity.Person, in *draftInput) (site.Done, error) {
+			return site.Done{}, scenarios.SaveDraft(ctx, by, in.unescaped(), string(in.RawBody))
+		})
+	site.Operation(s, "DELETE /drafts/{name}", "Discard a draft",
+		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
+			return site.Done{}, scenarios.Discard(ctx, by, in.unescaped())
+		})
+	site.Operation(s, "POST /drafts/{name}/publish", "Make a draft live",
+		func(ctx context.Context, by identity.Person, in *publishInput) (admin.Applied, error) {
+			override := ""
+			if in.Body != nil {
+				override = in.Body.Override
+			}
+			return scenarios.Publish(ctx, by, in.unescaped(), override)
+		})
+}
