@@ -2,16 +2,46 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 
+	"bridle/internal/builtin/workbench"
+	"bridle/internal/sandbox"
+	"bridle/internal/task"
 	"bridle/internal/tool"
+	"bridle/internal/workspace"
+	"bridle/web/api"
 )
 
-type workspaceArea struct{}
+type workspaceArea struct {
+	Bench *workbench.Bench
+	Files *task.Files
+}
 
 // workspaceTools declares the area's built-in tools. It runs before the configuration is read.
-func (a *App) workspaceTools(context.Context) []tool.Tool { return nil }
+func (a *App) workspaceTools(ctx context.Context) (tools []tool.Tool) {
+	a.Bench = &workbench.Bench{Log: a.Log}
+	var err error
+	if a.Bench.Sandbox, err = sandbox.Open(ctx, a.Data, a.Workspaces); err != nil {
+		a.Bench.NoSandbox = err.Error()
+		a.Log.Warn("the shell is off", "cause", err)
+	}
+	for _, builtin := range a.Bench.Builtins() {
+		tools = append(tools, builtin.Tool)
+	}
+	return tools
+}
 
 // openWorkspace wires workspaces, the sandbox and skills.
 func (a *App) openWorkspace(context.Context) error {
+	folder, err := filepath.Abs(a.Workspaces)
+	if err != nil {
+		return err
+	}
+	a.Bench.Store, a.Bench.Config = workspace.Store(folder), a.Config
+	for _, builtin := range a.Bench.Builtins() {
+		a.Gate.Builtins[builtin.Name] = builtin.Run
+	}
+	a.Files = &task.Files{Journal: a.Journal, Store: a.Bench.Store}
+	api.Files(a.Site, a.Files)
 	return nil
 }

@@ -1,0 +1,57 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/task"
+	"bridle/internal/workspace"
+	"bridle/web/filespage"
+	"bridle/web/site"
+)
+
+type filesInput struct {
+	site.ByID
+	site.Paged
+}
+
+type taskFileInput struct {
+	site.ByID
+	Path string `path:"path"`
+}
+
+// Resolve takes the path from the decoded address, since echo decodes only some parameters.
+func (in *taskFileInput) Resolve(c huma.Context) []error {
+	_, in.Path, _ = strings.Cut(c.URL().Path, "/files/")
+	return nil
+}
+
+type addFilesInput struct {
+	site.ByID
+	Body struct {
+		Files []task.Attachment `json:"files"`
+	}
+}
+
+// Files mounts the calls on a task's workspace.
+func Files(s *site.Site, files *task.Files) {
+	site.Operation(s, "GET /tasks/{id}/files", "List a task's workspace",
+		func(ctx context.Context, by identity.Person, in *filesInput) (journal.Page[workspace.File], error) {
+			return files.List(ctx, by, site.ID(in.ID), in.Cursor)
+		})
+	// The route's last parameter takes the rest of the address, slashes included.
+	site.StreamOperation(s, "GET /tasks/{id}/files/{path}", "Get one file's bytes",
+		func(ctx context.Context, by identity.Person, in *taskFileInput) (func(echo.Context), error) {
+			file, err := files.Open(ctx, by, site.ID(in.ID), in.Path)
+			return func(c echo.Context) { filespage.Send(c, file) }, err
+		})
+	site.Operation(s, "POST /tasks/{id}/files", "Add files to a task's workspace",
+		func(ctx context.Context, by identity.Person, in *addFilesInput) (site.Done, error) {
+			return site.Done{}, files.Add(ctx, by, site.ID(in.ID), in.Body.Files)
+		})
+}
