@@ -125,6 +125,15 @@ func (q *Queries) PauseListUnfinished(ctx context.Context) ([]Task, error) {
 	return items, nil
 }
 
+const pausePut = `-- name: PausePut :exec
+INSERT INTO pause (backed_up_at) VALUES ($1) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) PausePut(ctx context.Context, backedUpAt time.Time) error {
+	_, err := q.db.Exec(ctx, pausePut, backedUpAt)
+	return err
+}
+
 const taskClaim = `-- name: TaskClaim :execrows
 UPDATE tasks SET node = $1 WHERE id = $2 AND epoch = $3 AND node IS NULL AND wake_at IS NULL
 `

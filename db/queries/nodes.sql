@@ -35,3 +35,6 @@ DELETE FROM pause;
 
 -- name: PauseListUnfinished :many
 SELECT * FROM tasks WHERE status <> 'finished' AND NOT trial AND created_at <= (SELECT backed_up_at FROM pause) ORDER BY id;
+
+-- name: PausePut :exec
+INSERT INTO pause (backed_up_at) VALUES ($1) ON CONFLICT DO NOTHING;

@@ -24,7 +24,7 @@ func (a *App) openStorage(ctx context.Context) (err error) {
 	}
 	key := a.SecretKey
 	if key == "" {
-		if key, err = secret.KeyFromFile(filepath.Join(a.Data, "secret.key")); err != nil {
+		if key, err = secret.KeyFromFile(a.keyFile()); err != nil {
 			return fmt.Errorf("the secret key cannot be read: %w", err)
 		}
 	}
@@ -42,15 +42,18 @@ func (a *App) openStorage(ctx context.Context) (err error) {
 func (a *App) startCluster(ctx context.Context) (url string, err error) {
 	lock, err := postgres.Lock(filepath.Join(a.Data, "bridle.lock"))
 	if errors.Is(err, postgres.ErrLocked) {
-		return "", fmt.Errorf("the data folder %s is locked, because another Bridle is using it: stop that one, or give another --data", a.Data)
+		return "", fmt.Errorf("the data folder %s is %w, because another Bridle is using it: stop that one, or give another --data", a.Data, err)
 	} else if err != nil {
 		return "", err
 	}
 	a.onClose(func() { _ = lock.Close() })
-	cluster, err := postgres.Start(ctx, filepath.Join(a.Data, "postgres"))
+	cluster, err := postgres.Start(ctx, a.clusterFolder())
 	if err != nil {
 		return "", err
 	}
 	a.onClose(cluster.Stop)
 	return cluster.URL(), nil
 }
+
+func (o Options) keyFile() string       { return filepath.Join(o.Data, "secret.key") }
+func (o Options) clusterFolder() string { return filepath.Join(o.Data, "postgres") }

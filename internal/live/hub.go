@@ -4,6 +4,7 @@ package live
 
 import (
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -31,16 +32,22 @@ func Input(task uuid.UUID) Topic { return Topic("i" + task.String()) }
 type Hub struct {
 	mu       sync.Mutex
 	watchers map[Topic]map[chan struct{}]struct{}
+	streams  map[Topic]map[StreamKey]*stream
+	// wanted holds when another node last asked for a task's streams.
+	wanted   map[Topic]time.Time
+	reviewed time.Time
+
+	// What the other nodes have yet to be told. Among the topics, Streams stands for a wish.
 	outgoing map[Topic]struct{}
+	ended    []piece
 	pending  chan struct{}
-	streams  map[uuid.UUID]map[StreamKey][]byte
 }
 
 // NewHub returns a Hub with no watchers.
 func NewHub() *Hub {
 	return &Hub{
 		watchers: map[Topic]map[chan struct{}]struct{}{}, outgoing: map[Topic]struct{}{},
-		pending: make(chan struct{}, 1), streams: map[uuid.UUID]map[StreamKey][]byte{},
+		pending: make(chan struct{}, 1), streams: map[Topic]map[StreamKey]*stream{}, wanted: map[Topic]time.Time{},
 	}
 }
 
@@ -52,6 +59,10 @@ func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
 	for _, topic := range topics {
 		if h.watchers[topic] == nil {
 			h.watchers[topic] = map[chan struct{}]struct{}{}
+			if topic.isStreams() {
+				h.outgoing[topic] = struct{}{}
+				nudge(h.pending)
+			}
 		}
 		h.watchers[topic][hints] = struct{}{}
 	}

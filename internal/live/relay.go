@@ -3,12 +3,10 @@ package live
 import (
 	"context"
 	"crypto/rand"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -18,8 +16,6 @@ const (
 	// Hints are gathered and sent outside the transactions that caused them, because NOTIFY inside
 	// a transaction makes commits take turns.
 	gather = 50 * time.Millisecond
-	// perNotice keeps a payload under PostgreSQL's 8,000 bytes.
-	perNotice = 150
 )
 
 // Relay exchanges hints with the other nodes until ctx ends.
@@ -37,26 +33,25 @@ func (h *Hub) Relay(ctx context.Context, pool *pgxpool.Pool) {
 }
 
 func (h *Hub) send(ctx context.Context, pool *pgxpool.Pool, self string) {
+	review := time.NewTicker(wantEvery / 2)
+	defer review.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-h.pending:
+		case <-review.C:
 		}
-		h.mu.Lock()
-		topics := slices.Collect(maps.Keys(h.outgoing))
-		clear(h.outgoing)
-		h.mu.Unlock()
-		var notices []string
-		for chunk := range slices.Chunk(topics, perNotice) {
-			words := []string{self}
-			for _, topic := range chunk {
-				words = append(words, string(topic))
-			}
-			notices = append(notices, strings.Join(words, " "))
+		var payloads []string
+		for _, n := range h.collect(time.Now()) {
+			n.From = self
+			payload, _ := json.Marshal(n) // it is all ASCII and bytes
+			payloads = append(payloads, string(payload))
 		}
-		_, _ = pool.Exec(ctx, "SELECT pg_notify($1, notice) FROM unnest($2::text[]) AS notice", channel, notices) // polling covers a loss
-		Pause(ctx, gather)
+		if payloads != nil {
+			_, _ = pool.Exec(ctx, "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload", channel, payloads) // polling covers a loss
+			Pause(ctx, gather)
+		}
 	}
 }
 
@@ -76,16 +71,13 @@ func (h *Hub) listen(ctx context.Context, config *pgx.ConnConfig, self string) {
 	}
 	h.mu.Unlock()
 	for {
-		notice, err := conn.WaitForNotification(ctx)
+		received, err := conn.WaitForNotification(ctx)
 		if err != nil {
 			return
 		}
-		if sender, topics, _ := strings.Cut(notice.Payload, " "); sender != self {
-			h.mu.Lock()
-			for topic := range strings.FieldsSeq(topics) {
-				h.wake(Topic(topic))
-			}
-			h.mu.Unlock()
+		var n notice
+		if json.Unmarshal([]byte(received.Payload), &n) == nil && n.From != self {
+			h.hear(n, time.Now())
 		}
 	}
 }

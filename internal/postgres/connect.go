@@ -2,6 +2,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
-	if err := migrate(ctx, config.Copy()); err != nil {
+	if err := migrate(ctx, config.Copy(), Version{}); err != nil {
 		return nil, err
 	}
 	// Both are shorter than a node's lease, so a node frozen in a transaction cannot hold up a takeover.
@@ -45,7 +46,22 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 
-func migrate(ctx context.Context, config *pgxpool.Config) error {
+// A Version is how far a database has been migrated, by Bridle and by River. Zero stands for the latest.
+type Version struct {
+	Schema int64 `json:"schema"`
+	Jobs   int   `json:"jobs"`
+}
+
+// MigrateTo brings the schema up to a version and no further, as for the rows of an older backup.
+func MigrateTo(ctx context.Context, url string, to Version) error {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return fmt.Errorf("the database URL cannot be read: %w", err)
+	}
+	return migrate(ctx, config, to)
+}
+
+func migrate(ctx context.Context, config *pgxpool.Config, to Version) error {
 	config.MaxConns = 3
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
@@ -68,17 +84,18 @@ func migrate(ctx context.Context, config *pgxpool.Config) error {
 	if err != nil {
 		return err
 	}
-	if stored, known, err := schema.GetVersions(ctx); err != nil {
+	stored, known, err := schema.GetVersions(ctx)
+	if err != nil {
 		return fmt.Errorf("read the schema's version: %w", err)
-	} else if stored > known {
+	} else if stored = max(stored, to.Schema); stored > known {
 		return fmt.Errorf("a newer Bridle has used this database (its schema is version %d, and this program knows %d): run that version or a later one", stored, known)
 	}
 	jobs, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err == nil {
-		_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
+		_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{TargetVersion: to.Jobs})
 	}
 	if err == nil {
-		_, err = schema.Up(ctx)
+		_, err = schema.UpTo(ctx, cmp.Or(to.Schema, known))
 	}
 	if err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
