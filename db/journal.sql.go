@@ -235,9 +235,9 @@ func (q *Queries) TaskInsert(ctx context.Context, arg TaskInsertParams) error {
 
 const taskUpdate = `-- name: TaskUpdate :exec
 UPDATE tasks SET status = $1, outcome = $2, boundary = $3, conclusion = $4, viewers = $5,
-    open_approvals = $6, wake_at = $7, updated_at = $8, epoch = $9,
-    node = CASE WHEN epoch = $9 AND $10::boolean THEN node ELSE $11 END
-WHERE id = $12
+    open_approvals = $6, wake_at = $7, updated_at = $8, epoch = $9, delay = $10,
+    node = CASE WHEN epoch = $9 AND $11::boolean THEN node ELSE $12 END
+WHERE id = $13
 `
 
 type TaskUpdateParams struct {
@@ -250,6 +250,7 @@ type TaskUpdateParams struct {
 	WakeAt        *time.Time
 	UpdatedAt     time.Time
 	Epoch         int
+	Delay         string
 	Active        bool
 	Node          *string
 	ID            uuid.UUID
@@ -266,6 +267,7 @@ func (q *Queries) TaskUpdate(ctx context.Context, arg TaskUpdateParams) error {
 		arg.WakeAt,
 		arg.UpdatedAt,
 		arg.Epoch,
+		arg.Delay,
 		arg.Active,
 		arg.Node,
 		arg.ID,

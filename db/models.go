@@ -114,6 +114,7 @@ type Task struct {
 	Outcome       string
 	Boundary      string
 	Conclusion    []byte
+	Delay         string
 	Viewers       []string
 	OpenApprovals int
 	WakeAt        *time.Time

@@ -138,7 +138,7 @@ func (q *Queries) SubmissionInsert(ctx context.Context, arg SubmissionInsertPara
 }
 
 const taskGet = `-- name: TaskGet :one
-SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE id = $1
+SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, delay, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE id = $1
 `
 
 func (q *Queries) TaskGet(ctx context.Context, id uuid.UUID) (Task, error) {
@@ -156,6 +156,7 @@ func (q *Queries) TaskGet(ctx context.Context, id uuid.UUID) (Task, error) {
 		&i.Outcome,
 		&i.Boundary,
 		&i.Conclusion,
+		&i.Delay,
 		&i.Viewers,
 		&i.OpenApprovals,
 		&i.WakeAt,
@@ -168,7 +169,7 @@ func (q *Queries) TaskGet(ctx context.Context, id uuid.UUID) (Task, error) {
 }
 
 const taskListOfRequester = `-- name: TaskListOfRequester :many
-SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE requester = $1 AND NOT trial AND id < $2 ORDER BY id DESC LIMIT $3
+SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, delay, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE requester = $1 AND NOT trial AND id < $2 ORDER BY id DESC LIMIT $3
 `
 
 type TaskListOfRequesterParams struct {
@@ -198,6 +199,7 @@ func (q *Queries) TaskListOfRequester(ctx context.Context, arg TaskListOfRequest
 			&i.Outcome,
 			&i.Boundary,
 			&i.Conclusion,
+			&i.Delay,
 			&i.Viewers,
 			&i.OpenApprovals,
 			&i.WakeAt,

@@ -50,6 +50,8 @@ CREATE TABLE tasks (
     outcome        text NOT NULL CONSTRAINT task_outcome CHECK ((outcome <> '') = (status = 'finished')),
     boundary       text NOT NULL,
     conclusion     bytea,
+    -- The limit on concurrency under which the task waits, in words.
+    delay          text NOT NULL DEFAULT '',
     -- The roles that have been asked to decide something, and so may see the task.
     viewers        text[] NOT NULL,
     open_approvals integer NOT NULL,
@@ -99,6 +101,16 @@ CREATE TABLE approvals (
 );
 CREATE INDEX approvals_of_requester ON approvals (requester, task, n) WHERE state = 'open' AND NOT trial;
 CREATE INDEX approvals_for_roles ON approvals (task, n) WHERE state = 'open' AND NOT trial AND for_roles <> '{}';
+
+-- What each tenant has spent on models, for monthly budgets. month is such as '2027-01'.
+CREATE TABLE spending (
+    tenant text NOT NULL,
+    month  text NOT NULL,
+    tokens bigint NOT NULL DEFAULT 0,
+    cost   double precision NOT NULL DEFAULT 0,
+    raises integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (month, tenant)
+);
 
 -- A node's lease. The tasks and jobs of a node with none are taken over.
 CREATE TABLE nodes (

@@ -24,7 +24,7 @@ VALUES (@id, @tenant, @requester, @requester_name, @agent, @title, @trial, 'runn
 
 -- name: TaskUpdate :exec
 UPDATE tasks SET status = @status, outcome = @outcome, boundary = @boundary, conclusion = @conclusion, viewers = @viewers,
-    open_approvals = @open_approvals, wake_at = @wake_at, updated_at = @updated_at, epoch = @epoch,
+    open_approvals = @open_approvals, wake_at = @wake_at, updated_at = @updated_at, epoch = @epoch, delay = @delay,
     node = CASE WHEN epoch = @epoch AND @active::boolean THEN node ELSE sqlc.narg(node) END
 WHERE id = @id;
 

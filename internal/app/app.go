@@ -121,6 +121,9 @@ func (a *App) openCore(ctx context.Context) (err error) {
 	a.Journal = journal.NewJournal(a.Pool, a.Node.Jobs, a.Config, a.Hub)
 	a.Gate = &gate.Gate{Config: a.Config, Keys: a.Keys, Hub: a.Hub, Servers: mcp.NewPool(a.Log), Builtins: map[string]tool.Source{}}
 	a.Engine = &engine.Engine{Journal: a.Journal, Config: a.Config, Gate: a.Gate, Models: model.NewClient(), Hub: a.Hub, Node: a.Node, Log: a.Log}
+	a.Engine.Spending = engine.NewSpending(db.New(a.Pool), a.Config, a.Log)
+	a.Journal.Project(engine.ProjectRaises)
+	a.whileRunning(a.Engine.Spending.Keep)
 	river.AddWorker(a.Node.Workers, a.Engine)
 	a.Journal.HostOn(a.Engine)
 	a.onClose(a.Gate.Servers.Close, a.Engine.Models.Close)

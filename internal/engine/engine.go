@@ -25,15 +25,18 @@ import (
 type Engine struct {
 	river.WorkerDefaults[journal.Work]
 
-	Journal *journal.Journal
-	Config  *config.Store
-	Gate    *gate.Gate
-	Models  *model.Client
-	Hub     *live.Hub
-	Node    *Node
-	Log     *slog.Logger
+	Journal  *journal.Journal
+	Config   *config.Store
+	Gate     *gate.Gate
+	Models   *model.Client
+	Hub      *live.Hub
+	Node     *Node
+	Log      *slog.Logger
+	Spending *Spending
 	// Gather finds a run's evidence.
 	Gather func(context.Context, Need) run.Gathered
+
+	queue queue
 }
 
 // Name implements journal.Host.

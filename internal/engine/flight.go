@@ -60,6 +60,7 @@ func (w *worker) land(a arrival) {
 	for {
 		w.flights[a.key].cancel()
 		delete(w.flights, a.key)
+		w.giveBack(run.Spot(a.key))
 		w.arrived = append(w.arrived, a)
 		select {
 		case a = <-w.arrivals:
@@ -72,6 +73,7 @@ func (w *worker) land(a arrival) {
 // recall ends the flights of stopped runs. A stopping node also ends its model requests, which are
 // safe to make again, and lets its calls finish.
 func (w *worker) recall() {
+	w.giveBackUnused()
 	for key, f := range w.flights {
 		if !f.recalled && (w.log.Task.Run(key.Run).Stop != nil || w.draining && key.Call == 0) {
 			f.recalled = true
@@ -87,6 +89,9 @@ func (w *worker) ground() {
 	}
 	for len(w.flights) > 0 {
 		w.land(<-w.arrivals)
+	}
+	for spot := range w.tickets {
+		w.giveBack(spot)
 	}
 	for _, a := range w.arrived {
 		w.Hub.EndStream(w.job.Task, a.key)

@@ -57,7 +57,7 @@ func (w *worker) generation(g run.Generate) []departure {
 		kept++
 	}
 	w.log.Add(run.Record{Run: r.ID, Event: &run.Requested{
-		Purpose: g.Purpose, Model: m.Name, Body: r.Splice(v.body, body),
+		Purpose: g.Purpose, Model: m.Name, Body: r.Splice(v.body, body), Size: len(body), Opening: p.Opening,
 		KeptPieces: kept, Pieces: slices.Clone(p.Pieces[kept:]), LeftOut: p.LeftOut,
 	}})
 	v.body, v.pieces = body, p.Pieces

@@ -35,6 +35,9 @@ type worker struct {
 	// arrived holds the results that have yet to be committed.
 	arrived []arrival
 	voices  map[int]*voice
+	// tickets are the task's places under limits on concurrency. room receives when one is granted.
+	tickets map[run.Spot]*ticket
+	room    chan struct{}
 }
 
 func (w *worker) work(ctx context.Context) (err error) {
@@ -82,13 +85,16 @@ func (w *worker) step(ctx context.Context) error {
 		log.Add(a.record(log.Task, log.Facts.Now))
 	}
 	w.draining = w.Node.Stopping()
+	w.prepareFacts(ctx)
 	var departures []departure
 	for !w.draining {
 		action := run.Next(log.Task, log.Facts)
 		if action == nil {
 			break
 		}
-		departures = append(departures, w.stage(action)...)
+		if w.admit(action) {
+			departures = append(departures, w.stage(action)...)
+		}
 	}
 	w.stageRest()
 	if len(log.Staged()) == 0 {
@@ -96,6 +102,7 @@ func (w *worker) step(ctx context.Context) error {
 		return nil
 	}
 
+	staged := log.Staged()
 	var leased time.Time
 	var intents []journal.Intent
 	err := w.persist(ctx, func() (err error) {
@@ -109,6 +116,7 @@ func (w *worker) step(ctx context.Context) error {
 	for _, a := range w.arrived {
 		w.Hub.EndStream(w.job.Task, a.key)
 	}
+	w.Spending.count(log.Task, staged)
 	w.fresh, w.arrived = false, w.arrived[:0]
 	for _, intent := range intents {
 		departures = append(departures, w.invocation(intent, leased))
@@ -140,6 +148,7 @@ func (w *worker) stageRest() {
 	case t.InFlight():
 	case w.draining:
 		w.log.Add(run.Record{Event: &run.Queued{Why: run.WakeHandoff}})
+	case len(w.log.Facts.Delayed) > 0:
 	case wake.IsZero() || wake.Sub(w.log.Facts.Now) > parkAfter:
 		w.log.Add(run.Record{Event: &run.Parked{Until: wake}})
 	}
@@ -156,6 +165,8 @@ func (w *worker) wait(ctx context.Context, input <-chan struct{}) error {
 	select {
 	case a := <-w.arrivals:
 		w.land(a)
+		return nil
+	case <-w.room:
 		return nil
 	case <-w.stopSignal():
 		return nil

@@ -29,6 +29,8 @@ type Commit struct {
 	batch  batch
 	jobs   []river.InsertManyParams
 	topics []live.Topic
+	// wasDelayed is true if the task's row says that it waits under a limit.
+	wasDelayed bool
 	// host is set when this node can take work, and hosted when the commit gives it the task.
 	host   Host
 	hosted bool

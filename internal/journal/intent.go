@@ -29,9 +29,13 @@ func (l *Log) intents() (intents []Intent) {
 		}
 		r := l.Task.Run(record.Run)
 		step, _ := r.Grant.Step(event.Step)
+		contract := l.Facts.Role(r).Tool(event.Tool)
+		if l.Task.Call(event.Call).Job != "" { // the agent need not have the tool itself
+			contract = l.Facts.Pinned[r.Revision].Source(event.Source)
+		}
 		intents = append(intents, Intent{event: *event, trial: r.Trial, request: tool.Request{
 			Task: l.Task.ID, Run: r.ID, Call: event.Call, Revision: r.Revision, Requester: l.Facts.Requester,
-			Tool: l.Facts.Role(r).Tool(event.Tool), Arguments: event.Wire, Key: event.Key,
+			Tool: contract, Arguments: event.Wire, Key: event.Key,
 			Agent: r.Agent, Traceparent: run.Traceparent(l.Task.ID, event.Call), Under: step.Bases(), Input: l.Task.Call(event.Call).Input,
 		}})
 	}

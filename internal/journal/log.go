@@ -28,6 +28,8 @@ type Log struct {
 	Facts   run.Facts
 
 	committed int
+	// delayed is true if the committed events leave the task waiting under a limit.
+	delayed bool
 	// stamp is that of the facts. It is zero when they must be read again.
 	stamp int64
 	// doubted holds the bytes of a commit whose acknowledgement was lost.
@@ -90,6 +92,7 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	if refused && len(rows) == 0 { // nobody was faster, so it was the facts that were stale
 		l.stamp = 0
 	}
+	l.delayed = l.Task.Delay() != ""
 	defer l.Tick()
 	return j.Learn(ctx, l)
 }

@@ -20,7 +20,7 @@ import (
 // projectTask keeps the tasks and approvals tables, starts workers, and audits decisions.
 func projectTask(ctx context.Context, c *Commit) (err error) {
 	t := c.Task
-	isNew, changed := false, false
+	isNew, changed := false, c.wasDelayed
 	var decided []int
 	var node *string
 	for _, record := range c.Records {
@@ -37,7 +37,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 		case *run.Decided:
 			changed, decided = true, append(decided, e.Approval)
 			err = errors.Join(err, auditDecision(ctx, c, e))
-		case *run.Parked, *run.Started, *run.Asked, *run.Expired, *run.Stopped, *run.Concluded:
+		case *run.Parked, *run.Started, *run.Asked, *run.Expired, *run.Stopped, *run.Concluded, *run.Delayed:
 			changed = true
 		}
 	}
@@ -62,7 +62,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	return errors.Join(err, c.Queries.TaskUpdate(ctx, db.TaskUpdateParams{
 		ID: t.ID, Status: row.Status, Outcome: row.Outcome, Boundary: row.Boundary, Conclusion: row.Conclusion,
 		Viewers: row.Viewers, OpenApprovals: row.OpenApprovals, WakeAt: row.WakeAt, UpdatedAt: t.Now,
-		Epoch: t.Epoch, Active: t.Active, Node: node,
+		Delay: row.Delay, Epoch: t.Epoch, Active: t.Active, Node: node,
 	}))
 }
 
@@ -83,7 +83,7 @@ func taskRow(t *run.Task) db.Task {
 	row := db.Task{
 		ID: t.ID, Tenant: t.Requester.Tenant, Requester: t.Requester.Key(), RequesterName: value.Clean(t.Requester.Ref().Name, 300),
 		Agent: first.Agent, Title: value.Clean(strings.Join(strings.Fields(value.Cut(first.Brief, 1000)), " "), 200), Trial: first.Trial != nil,
-		Status: string(t.Status()), Viewers: t.AskedRoles(), OpenApprovals: len(t.Open()), CreatedAt: t.Created, UpdatedAt: t.Now,
+		Status: string(t.Status()), Delay: t.Delay(), Viewers: t.AskedRoles(), OpenApprovals: len(t.Open()), CreatedAt: t.Created, UpdatedAt: t.Now,
 	}
 	if conclusion := t.Root().Conclusion; conclusion != nil {
 		row.Outcome, row.Boundary, row.Conclusion = string(conclusion.Account.Outcome), string(conclusion.Account.Boundary), mustEncode(conclusion)

@@ -25,6 +25,7 @@ type TaskView struct {
 	Tenant     string         `json:"tenant"`
 	Requester  identity.Ref   `json:"requester"`
 	Status     run.Status     `json:"status" enum:"running,waiting,finished"`
+	Delay      string         `json:"delay,omitempty" doc:"The limit on concurrency under which a running task waits."`
 	Outcome    run.Outcome    `json:"outcome,omitempty" enum:"completed,declined,handed_over,rejected,expired,cancelled,over_budget,failed"`
 	Conclusion string         `json:"conclusion,omitempty" doc:"The answer, and then the account as text."`
 	Answer     string         `json:"answer,omitempty" doc:"The model's last text."`
@@ -78,7 +79,7 @@ func ApprovalViewOf(a *run.Approval) ApprovalView { return ApprovalViewOfRow(app
 func TaskViewOfRow(row db.Task) TaskView {
 	view := TaskView{
 		ID: row.ID, Title: row.Title, Agent: row.Agent, Tenant: row.Tenant, Requester: identity.Ref{Key: row.Requester, Name: row.RequesterName},
-		Status: run.Status(row.Status), Outcome: run.Outcome(row.Outcome), Approvals: []ApprovalView{},
+		Status: run.Status(row.Status), Delay: row.Delay, Outcome: run.Outcome(row.Outcome), Approvals: []ApprovalView{},
 		CreatedAt: row.CreatedAt.UTC(), UpdatedAt: row.UpdatedAt.UTC(), asked: row.Viewers,
 	}
 	var conclusion run.Concluded

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,49 +14,64 @@ import (
 	"bridle/internal/value"
 )
 
-// catalogue describes the agent's tools as text. Once a plan is approved it shrinks to an index of
-// the tools outside the grant.
+// catalogue describes, as text, the agent's tools that the request does not offer. Once a plan is
+// approved, or if there are too many, it is an index.
 func catalogue(r *run.Run, purpose run.Purpose, f run.Facts) string {
 	role := f.Role(r)
-	var text strings.Builder
-	var servers []string
+	var tools []*tool.Tool
+	var notes, last string
 	for _, t := range role.Catalogue {
-		if !slices.Contains(servers, t.Server) {
-			servers = append(servers, t.Server)
+		if purpose == run.ToPlan || !r.OffersTool(t, role) {
+			tools = append(tools, t)
 		}
-		if !slices.ContainsFunc(r.Grant, func(s plan.Step) bool { return s.Tool == t.Name }) {
-			text.WriteString(describe(t, f.Requester, len(r.Plans) == 0))
+		if about := f.Pinned[r.Revision].Listings[t.Server].Instructions; t.Server != last && about != "" && !strings.Contains(notes, " "+t.Server+":") {
+			notes += fmt.Sprintf("Notes from the server %s: %s\n", t.Server, value.Cut(about, r.CatalogueRoom(role)/8))
 		}
+		last = t.Server
 	}
-	heading := "Tools that need approval:\n"
-	if text.Len() == 0 {
-		heading = ""
-		if purpose == run.ToPlan {
-			heading = "No tool is available at present.\n"
-		}
+	notes = value.Cut(notes, r.CatalogueRoom(role)/4)
+	switch {
+	case len(tools) == 0 && purpose == run.ToPlan:
+		return "No tool is available at present."
+	case len(tools) == 0:
+		return strings.TrimSpace(notes)
+	case r.Indexed(role):
+		return "An index of your tools. Use describe_tools before you plan with one or call it.\n" + index(tools, f.Requester, r.CatalogueRoom(role)/4) + notes
+	case len(r.Plans) > 0:
+		return "Tools that need approval:\n" + index(tools, f.Requester, r.CatalogueRoom(role)) + notes
 	}
-	for _, server := range servers {
-		if notes := f.Pinned[r.Revision].Listings[server].Instructions; notes != "" {
-			fmt.Fprintf(&text, "Notes from the server %s: %s\n", server, notes)
-		}
-	}
-	return strings.TrimSpace(heading + text.String())
+	return "Tools that need approval:\n" + list(tools, func(t *tool.Tool) string { return run.Describe(t, f.Requester) }) + notes
 }
 
-func describe(t *tool.Tool, requester identity.Person, whole bool) string {
-	traits := string(t.Effect)
-	if t.Outbound {
-		traits += ", outbound: hold its address with a limit"
+func list(tools []*tool.Tool, line func(*tool.Tool) string) string {
+	var text strings.Builder
+	for _, t := range tools {
+		text.WriteString(line(t))
 	}
-	if !requester.Meets(t.Roles) {
-		traits += "; NOT AVAILABLE to this requester, who lacks the role " + strings.Join(t.Roles, " or ")
+	return text.String()
+}
+
+// index gives as much as fits: a line for each tool, or only names, or only a count for each server.
+func index(tools []*tool.Tool, requester identity.Person, room int) string {
+	lines := list(tools, func(t *tool.Tool) string {
+		root, _ := t.Input.Field(nil)
+		first, _, _ := strings.Cut(t.Description, "\n")
+		return fmt.Sprintf("- %s(%s) (%s): %s\n", t.Name, strings.Join(root.Names(), ", "), run.Traits(t, requester), value.Cut(first, 120))
+	})
+	if len(lines) <= room {
+		return lines
 	}
-	if whole {
-		return fmt.Sprintf("- %s (%s): %s\n  input: %s\n", t.Name, traits, t.Description, t.Parameters)
+	if names := list(tools, func(t *tool.Tool) string { return t.Name + " " }); len(names) <= room {
+		return names + "\n"
 	}
-	root, _ := t.Input.Field(nil)
-	first, _, _ := strings.Cut(t.Description, "\n")
-	return fmt.Sprintf("- %s(%s) (%s): %s\n", t.Name, strings.Join(root.Names(), ", "), traits, value.Cut(first, 120))
+	counts, text := map[string]int{}, ""
+	for _, t := range tools {
+		counts[t.Server]++
+	}
+	for _, server := range slices.Sorted(maps.Keys(counts)) {
+		text += fmt.Sprintf("- %s from the server %s: search them\n", plan.Count(counts[server], "tool"), server)
+	}
+	return value.Cut(text, room)
 }
 
 func delegates(role *spec.Role, requester identity.Person) string {

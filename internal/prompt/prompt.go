@@ -33,6 +33,8 @@ type Prompt struct {
 	Tools    []run.Offer
 	Pieces   []run.Piece
 	LeftOut  []run.Piece
+	// Opening is about how many bytes of the request no compaction can save.
+	Opening int
 }
 
 // A Builder builds one run's prompts, and remembers the part that seldom changes.
@@ -43,29 +45,50 @@ type Builder struct {
 
 // openingKey holds all that the opening depends on and that can change while a worker's facts stand.
 type openingKey struct {
-	purpose run.Purpose
-	granted int
+	purpose                                        run.Purpose
+	granted, plans, descriptions, summarized, room int
+	abridged                                       bool
 }
 
-// Build returns the prompt for an action.
+// Build returns the prompt for an action. Its order is fixed: the rules, the request, the evidence, and then the history.
 func (b *Builder) Build(g run.Generate, f run.Facts) Prompt {
+	switch g.Purpose {
+	case run.ToWrite, run.ToRepair:
+		return fileRequest(g, f)
+	case run.ToSummarize:
+		return summaryRequest(g, f)
+	case run.ToPlan, run.ToAct:
+	}
 	r, role := g.Run, f.Role(g.Run)
-	if key := (openingKey{g.Purpose, len(r.Grant)}); key != b.key {
+	if key := (openingKey{g.Purpose, len(r.Grant), len(r.Plans), r.Descriptions, r.Compaction.SummarizedBefore, r.Room(role), r.Abridged(role)}); key != b.key {
 		b.key, b.opening = key, Prompt{Tools: r.Offers(role, g.Purpose)}
 		b.opening.addRules(r, g.Purpose, f)
 		b.opening.addBrief(r)
 		b.opening.addEvidence(r, f)
+		b.opening.addFiles(r.Files, r.Room(role)/2)
+		b.opening.addSummary(r)
+		b.opening.measure()
 	}
-	room := 3 * len(r.Transcript)
-	p := Prompt{
-		Tools:    b.opening.Tools,
-		Messages: append(make([]Message, 0, len(b.opening.Messages)+room), b.opening.Messages...),
-		Pieces:   append(make([]run.Piece, 0, len(b.opening.Pieces)+room), b.opening.Pieces...),
-	}
+	p, room := b.opening, 2*len(r.Transcript)
+	p.Messages = append(make([]Message, 0, len(p.Messages)+room), p.Messages...)
+	p.Pieces = append(make([]run.Piece, 0, len(p.Pieces)+room), p.Pieces...)
 	for _, entry := range r.Transcript {
-		p.addEntry(entry)
+		if !r.Compaction.Hides(entry) {
+			p.addEntry(entry, r.Compaction.Shows(entry, role))
+		}
 	}
+	b.opening.LeftOut = nil // it is recorded with the first request that it applies to
 	return p
+}
+
+func (p *Prompt) measure() {
+	for _, m := range p.Messages {
+		p.Opening += len(m.Text)
+	}
+	for _, offer := range p.Tools {
+		p.Opening += len(offer.Name) + len(offer.Description) + len(offer.Parameters)
+	}
+	p.Opening += p.Opening / 8 // for the wire's quoting
 }
 
 // Separator stands between the pieces of one message.

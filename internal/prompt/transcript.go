@@ -11,7 +11,8 @@ import (
 	"bridle/internal/value"
 )
 
-func (p *Prompt) addEntry(entry *run.Entry) {
+// addEntry adds a turn, with each of its results cut to so many bytes.
+func (p *Prompt) addEntry(entry *run.Entry, shown int) {
 	piece := run.Piece{Source: string(entry.Source)}
 	switch entry.Source {
 	case run.FromModel:
@@ -19,7 +20,11 @@ func (p *Prompt) addEntry(entry *run.Entry) {
 			p.addMessage(piece, Message{Role: Assistant, Text: entry.Text, Entry: entry})
 		}
 		for _, c := range entry.Calls {
-			p.addMessage(run.Piece{Source: "tool:" + c.Name}, Message{Role: Tool, CallID: c.ID, Text: cmp.Or(c.Result.Text, "(no output)")})
+			piece, text := run.Piece{Source: "tool:" + c.Name}, c.Excerpt(shown)
+			if text != c.Result.Text {
+				piece.Reason = fmt.Sprintf("part of %d bytes", len(c.Result.Text))
+			}
+			p.addMessage(piece, Message{Role: Tool, CallID: c.ID, Text: cmp.Or(text, "(no output)")})
 		}
 	case run.FromPlan:
 		approved, _ := json.Marshal(entry.Plan) // it was decoded from JSON

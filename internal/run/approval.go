@@ -42,6 +42,9 @@ type Subject struct {
 	Changed bool `json:"changed,omitzero"`
 	// Waive means that later calls within the step's limits go without a question.
 	Waive bool `json:"waive,omitzero"`
+	// A budget is that of a failing Check's repairs, or of the tenant's Month, or else the run's own.
+	Check string `json:"check,omitempty"`
+	Month *Raise `json:"month,omitzero"`
 	// Text is the question, the reason for a handover, the budget that is spent, or why an outcome is unknown.
 	Text string `json:"text,omitempty"`
 }
@@ -188,7 +191,7 @@ func (e *Decided) apply(t *Task, r *Run) {
 	c := t.Call(a.Call)
 	switch {
 	case a.Type == KindBudget && e.Verdict == Approve:
-		r.raises++
+		r.raise(a.Subject)
 	case a.Type == KindWrite && e.Verdict == Approve:
 		c.State, c.Confirmed = Pending, &a.Subject
 		if a.Waive {

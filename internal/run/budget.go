@@ -44,7 +44,60 @@ func (r *Run) overBudget(f Facts) (bool, Action) {
 		}
 		return true, owner.ask(KindBudget, Subject{Text: spent}, f)
 	}
-	return false, nil
+	return r.overMonth(f)
+}
+
+// A Month is what a tenant has spent in a calendar month, and how often its budget has been raised.
+type Month struct {
+	Tokens int
+	Cost   float64
+	Raises int
+}
+
+// A Raise gives a tenant its monthly budget once more.
+type Raise struct {
+	// Month is such as "2027-01". Times counts the raises, this one included.
+	Month string `json:"month"`
+	Times int    `json:"times"`
+}
+
+// MonthOf names the calendar month of a time, in UTC.
+func MonthOf(t time.Time) string { return t.UTC().Format("2006-01") }
+
+func (r *Run) overMonth(f Facts) (bool, Action) {
+	tenant := r.task.Requester.Tenant
+	budget := f.Live.Document.Tenant(tenant).Monthly
+	if budget == (spec.Monthly{}) || r.Trial != nil {
+		return false, nil
+	}
+	raise := Raise{Month: MonthOf(f.Now), Times: f.Month.Raises + 1}
+	if own := r.task.raised; own.Month == raise.Month { // the facts may not have it yet
+		raise.Times = max(raise.Times, own.Times+1)
+	}
+	var spent string
+	switch {
+	case budget.Tokens > 0 && f.Month.Tokens >= budget.Tokens*raise.Times:
+		spent = plan.Count(budget.Tokens*raise.Times, "token")
+	case budget.Cost > 0 && f.Month.Cost >= budget.Cost*float64(raise.Times):
+		spent = fmt.Sprintf("$%.2f", budget.Cost*float64(raise.Times))
+	default:
+		return false, nil
+	}
+	if slices.ContainsFunc(r.task.open, func(a *Approval) bool { return a.Month != nil }) {
+		return true, nil
+	}
+	return true, r.task.Root().ask(KindBudget, Subject{Month: &raise, Text: fmt.Sprintf("%s for the tenant %s this month", spent, tenant)}, f)
+}
+
+func (r *Run) raise(s Subject) {
+	switch {
+	case s.Month != nil:
+		r.task.raised = *s.Month
+	case s.Check != "":
+		r.repairRaises[s.Check]++
+	default:
+		r.raises++
+	}
 }
 
 // spentBudget words the part of the run's own budget that is used up, if any is.

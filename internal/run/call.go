@@ -19,6 +19,8 @@ type Call struct {
 	Run   *Run
 	Entry *Entry
 	State CallState
+	// Job is set for a call of the harness's own, whose Entry is in no transcript.
+	Job Job
 
 	// Intent is the latest attempt, if any was made.
 	Intent      *Intended
@@ -56,6 +58,9 @@ const (
 func (c *Call) Args() []byte {
 	if c.Confirmed != nil {
 		return c.Confirmed.Arguments
+	}
+	if c.Job != "" && c.Intent != nil {
+		return c.Intent.Wire
 	}
 	return []byte(c.Arguments)
 }
@@ -98,7 +103,7 @@ func (c *Call) Outcome(response tool.Response, now time.Time) Record {
 	if c.doubted && response.Status == tool.Unsent { // the earlier attempt may still have landed
 		result.Status = tool.Unknown
 	}
-	if result.Status == tool.Unknown && c.Intent.Effect == tool.Local {
+	if result.Status == tool.Unknown && c.Intent.Effect == tool.Local && c.Job == "" {
 		result.Text += " It may have partly run, and was not run again."
 	}
 	harmless := response.Status == tool.Unsent || c.Intent.Effect == tool.Read
@@ -119,7 +124,7 @@ func (c *Call) answer(text string) Record {
 func (e *Intended) apply(t *Task, r *Run) {
 	c := t.Call(e.Call)
 	c.Intent, c.State, c.Attempts, c.again = e, Flying, c.Attempts+1, time.Time{}
-	if c.Sent.IsZero() {
+	if r.Delay = ""; c.Sent.IsZero() {
 		c.Sent = t.Now
 	}
 	if !c.charged {
@@ -157,6 +162,10 @@ func (e *Resulted) apply(t *Task, r *Run) {
 func (r *Run) finish(c *Call) {
 	c.State = Done
 	r.pending = slices.DeleteFunc(r.pending, func(other *Call) bool { return other == c })
+	if c.Job != "" {
+		return
+	}
+	r.longestResult = max(r.longestResult, len(c.Result.Text))
 	if c.Succeeded() {
 		r.repeats = 0
 		if c.Intent != nil {

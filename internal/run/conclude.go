@@ -100,6 +100,9 @@ func (r *Run) ending() Stopped {
 		last := r.Children[len(r.Children)-1].Conclusion.Account
 		return Stopped{Outcome: last.Outcome, Boundary: last.Boundary, Reason: "No dispatched agent completed its work."}
 	}
+	if r.reply != nil && r.reply.Reply.CutOff {
+		return Stopped{Outcome: Completed, Reason: "The model's last reply was cut off at its output limit."}
+	}
 	return Stopped{Outcome: Completed}
 }
 

@@ -47,7 +47,7 @@ func init() {
 			func(c *Call, text string, f Facts) Append {
 				return c.Run.ask(KindHandover, Subject{Call: c.N, Text: text}, f)
 			}),
-		proposePlan, dispatch,
+		proposePlan, dispatch, describeTools, readResult,
 	}
 	controls = append(controls, skillControls...)
 }
@@ -67,7 +67,7 @@ func (k *control) offered(r *Run, role *spec.Role, purpose Purpose) bool {
 // control tools. A planner holds no grant, so it is offered no real tool (G1).
 func (r *Run) Offers(role *spec.Role, purpose Purpose) (offers []Offer) {
 	for _, t := range role.Catalogue {
-		if purpose == ToAct && slices.ContainsFunc(r.Grant, func(s plan.Step) bool { return s.Tool == t.Name }) {
+		if purpose == ToAct && r.OffersTool(t, role) {
 			offers = append(offers, Offer{t.Name, t.Description, t.Parameters})
 		}
 	}
@@ -93,13 +93,16 @@ func (k *control) perform(c *Call, f Facts) Action {
 	return action
 }
 
-func always(*Run, *spec.Role) bool { return true }
+// converses is false for an agent that only turns a brief into a typed result, such as a judge.
+func converses(_ *Run, role *spec.Role) bool {
+	return role.Result == nil || len(role.Catalogue)+len(role.Delegates) > 0
+}
 
 // textControl makes a control tool whose one argument is a text.
 func textControl(name, description, argument string, handle func(*Call, string, Facts) Append) *control {
 	schema := fmt.Appendf(nil, `{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q]}`, argument)
 	return &control{
-		Offer: Offer{name, description, schema}, acting: always,
+		Offer: Offer{name, description, schema}, acting: converses,
 		handle: func(c *Call, f Facts) (Append, error) {
 			var args map[string]string
 			if err := json.Unmarshal(c.Args(), &args); err != nil || strings.TrimSpace(args[argument]) == "" {
@@ -115,8 +118,9 @@ var proposePlan = &control{
 		jsontext.Value(`{"type":"object","properties":{"summary":{"type":"string"},"steps":{"type":"array","items":{"type":"object","properties":{` +
 			`"id":{"type":"string"},"intent":{"type":"string"},"tool":{"type":"string"},"max_calls":{"type":"integer"},"required":{"type":"boolean"},` +
 			`"limits":{"type":"array","items":{"type":"object","properties":{"arg":{"type":"string"},"rule":{"type":"string"},"value":{"description":"Any JSON value."}},` +
-			`"required":["arg","rule","value"]}}},"required":["intent","tool"]}}},"required":["summary","steps"]}`)},
-	acting: func(_ *Run, role *spec.Role) bool { return role.Plans() },
+			`"required":["arg","rule","value"]}}},"required":["intent","tool"]}},` +
+			`"files":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string"},"purpose":{"type":"string"}}}}},"required":["summary"]}`)},
+	acting: func(_ *Run, role *spec.Role) bool { return len(role.Tools) > 0 },
 	handle: func(c *Call, f Facts) (Append, error) {
 		proposal, err := plan.Decode(c.Args())
 		if err != nil {

@@ -170,7 +170,7 @@ func (a *Approval) consequences(d *Decided, s Subject) []Record {
 	case d.Verdict == Approve:
 		return a.approved(d, s)
 	case a.Type == KindBudget:
-		return stop(r, OverBudget, fmt.Sprintf("did not raise the budget of %s.", s.Text))
+		return stop(r, OverBudget, fmt.Sprintf("did not raise the budget of %s.", strings.TrimRight(s.Text, ".\n")))
 	case a.Type == KindPlan || a.Type == KindQuestion:
 		return stop(r, Rejected, fmt.Sprintf("rejected the %s.", a.Type))
 	}

@@ -97,6 +97,9 @@ type Requested struct {
 	Purpose Purpose `json:"purpose"`
 	Model   string  `json:"model"`
 	Body    Splice  `json:"body"`
+	// Size is the body's length, and Opening about how much of that no compaction can save.
+	Size    int `json:"size"`
+	Opening int `json:"opening,omitzero"`
 	// The request's pieces are the first KeptPieces of the run's request before, and then Pieces.
 	KeptPieces int     `json:"kept_pieces,omitzero"`
 	Pieces     []Piece `json:"pieces,omitempty"`

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bridle/internal/extract"
+
 	"bridle/internal/fault"
 	"bridle/internal/plan"
 	"bridle/internal/tool"
@@ -24,7 +28,9 @@ func (r *Run) judge(f Facts) Action {
 		return r.sendBack("Your reply was empty.")
 	case r.reply.Request.Purpose == ToPlan:
 		proposal, err := plan.Find(text)
-		if err != nil {
+		if _, invalid := r.output(text, f); err != nil && f.Role(r).Result != nil && invalid == nil {
+			return r.finishWith(text, f) // it needed no plan to give its result
+		} else if err != nil {
 			return r.sendBack(fmt.Sprintf("That is not a usable plan: %v.", err))
 		}
 		return r.take(proposal, f)
@@ -78,7 +84,7 @@ func (r *Run) scope(f Facts) plan.Scope {
 	return plan.Scope{
 		Tool:    func(name string) *tool.Tool { return r.resolve(name, f) },
 		Granted: r.Grant,
-		Files:   f.Role(r).Generates != nil,
+		Files:   f.Role(r).Generates != nil && len(r.Files) == 0,
 	}
 }
 
@@ -96,11 +102,26 @@ func (r *Run) finishWith(text string, f Facts) Action {
 		return Append{r.record(&Returned{Reminder: true, Reason: fmt.Sprintf(
 			"The required step %q (%s) has not succeeded. Do it now, or say why it cannot be done.", missing[0].ID, missing[0].Tool)})}
 	}
+	output, err := r.output(text, f)
+	if err != nil {
+		return r.sendBack(fmt.Sprintf("Your result does not fit its schema: %v. Reply with one JSON value that fits: %s", err, f.Role(r).Output))
+	}
 	text, citations, complaint := r.cite(text, f, r.returns < maxReturns)
 	if complaint != "" {
 		return r.sendBack(complaint)
 	}
-	return r.conclude(Concluded{Text: text, Citations: citations})
+	return r.conclude(Concluded{Text: text, Output: output, Citations: citations})
+}
+
+// output returns the typed result in a text, if the agent has a schema for one.
+func (r *Run) output(text string, f Facts) (jsontext.Value, error) {
+	schema := f.Role(r).Result
+	if schema == nil {
+		return nil, nil
+	} else if r.reply.Reply.CutOff {
+		return nil, extract.ErrCutOff
+	}
+	return extract.JSON(text, schema.Check)
 }
 
 // personRefused reports whether a person rejected a call of the step.

@@ -63,7 +63,8 @@ func init() {
 		blank[Requested], blank[Replied], blank[Failed], blank[Returned],
 		blank[Asked], blank[Decided], blank[Expired], blank[Reminded],
 		blank[Intended], blank[Resulted],
-		blank[Gathering], blank[Gathered],
+		blank[Gathering], blank[Gathered], blank[Compacted], blank[Described],
+		blank[Originated], blank[Switched], blank[Delayed],
 	}, skillEvents...) {
 		makers[maker().Kind()] = maker
 	}

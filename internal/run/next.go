@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"bridle/internal/fault"
@@ -19,6 +21,10 @@ type Facts struct {
 	// Live is the configuration in force. Pinned holds the revisions of the unfinished runs.
 	Live   *spec.Config
 	Pinned map[int64]*spec.Config
+	// Month is what the tenant has spent, if it has a monthly budget.
+	Month Month
+	// Delayed holds what must wait for room under a limit.
+	Delayed map[Spot]bool
 }
 
 // Role returns the agent of a run, as the run pinned it.
@@ -36,6 +42,11 @@ type Generate struct {
 	Purpose Purpose
 	// Model is the configured model's name, or empty for the default one.
 	Model string
+	// File is the one to write, and Failure the check that its repair must mend.
+	File    *File
+	Failure *Call
+	// Before is where the turns to summarise end.
+	Before int
 }
 
 func (Append) isAction()   {}
@@ -70,7 +81,7 @@ func (r *Run) next(f Facts) Action {
 		return r.windDown()
 	case f.Requester.Disabled:
 		return r.stop(Cancelled, fault.Harness, "The requester's account was disabled.")
-	case r.Asking != nil || r.gathering || r.waiting != nil || r.again.After(f.Now):
+	case r.Asking != nil || r.gathering || r.waiting != nil:
 		return nil
 	case len(role.Stages) > 0:
 		return r.nextStage(f)
@@ -78,11 +89,30 @@ func (r *Run) next(f Facts) Action {
 		return r.nextCall(f)
 	case r.reply != nil && r.reply == r.Transcript[len(r.Transcript)-1]: // else there is news for the model to read first
 		return r.judge(f)
-	case r.last != nil && r.last.Failure != nil && r.last.Failure.Again.IsZero():
-		return r.stop(FailedRun, r.last.Failure.Boundary, "The model could not be used: "+r.last.Failure.Cause)
 	case r.repeats >= maxRepeats:
 		return r.stop(FailedRun, fault.Model, fmt.Sprintf("The model made the same failing call to %.80q %d times in a row.", r.lastFailure.Name, maxRepeats))
+	case r.failure != nil:
+		if action := r.afterFailure(f); action != nil || r.again.After(f.Now) {
+			return action
+		}
 	}
+	action := r.nextTurn(role, f)
+	g, asks := action.(Generate)
+	if !asks {
+		return action
+	}
+	if spent, ask := r.overBudget(f); spent || f.Delayed[Spot{Run: r.ID}] {
+		return ask
+	}
+	g.Model = cmp.Or(g.Model, role.Model)
+	if chosen, _ := f.Live.Document.Model(g.Model); slices.Contains(r.abandoned, chosen.Name) {
+		g.Model = r.fallback
+	}
+	return g
+}
+
+// nextTurn returns the model request that is due, or what must come before it.
+func (r *Run) nextTurn(role *spec.Role, f Facts) Action {
 	if skill := r.startSkill(f); skill != nil {
 		return skill
 	}
@@ -92,10 +122,16 @@ func (r *Run) next(f Facts) Action {
 	if standing := r.standingGrant(role); standing != nil {
 		return standing
 	}
-	if spent, ask := r.overBudget(f); spent {
-		return ask
+	if file := r.nextFile(f); file != nil {
+		return file
 	}
-	return Generate{Run: r, Purpose: r.purpose(role), Model: role.Model}
+	if r.onlyFiles(role) {
+		return r.conclude(Concluded{Text: r.filesWritten()})
+	}
+	if shorter := r.fit(role); shorter != nil {
+		return shorter
+	}
+	return Generate{Run: r, Purpose: r.purpose(role)}
 }
 
 // purpose is ToPlan until the run holds a grant, or an approved plan of files alone.

@@ -35,12 +35,18 @@ func (c *Call) shares(f Facts) bool {
 		return control.shares
 	}
 	t := c.Run.resolve(c.Name, f)
-	return !c.doubted && (t == nil || t.Effect == tool.Read)
+	return !c.doubted && c.Job == "" && (t == nil || t.Effect == tool.Read)
 }
 
 func (c *Call) next(f Facts) Action {
+	if f.Delayed[Spot{c.Run.ID, c.N}] {
+		return nil
+	}
 	switch c.State {
 	case Pending:
+		if c.Job != "" {
+			return c.reissue(f)
+		}
 		if control := findControl(c.Name); control != nil {
 			return control.perform(c, f)
 		}

@@ -12,9 +12,15 @@ type Purpose string
 
 // The purposes.
 const (
-	ToPlan Purpose = "plan"
-	ToAct  Purpose = "act"
+	ToPlan      Purpose = "plan"
+	ToAct       Purpose = "act"
+	ToWrite     Purpose = "file"
+	ToRepair    Purpose = "repair"
+	ToSummarize Purpose = "summary"
 )
+
+// aside is true for a request that is no turn of the transcript. It is offered no tools.
+func (p Purpose) aside() bool { return p != ToPlan && p != ToAct }
 
 // A Request is one model request, with how it ended.
 type Request struct {
@@ -106,13 +112,16 @@ func (r *Run) Failure(err *ModelError, now time.Time) Record {
 func (e *Requested) apply(t *Task, r *Run) {
 	q := &Request{Requested: e, N: len(t.Requests) + 1, Run: r, Sent: t.Now, before: r.last}
 	t.Requests = append(t.Requests, q)
-	r.Asking, r.last, r.again = q, q, time.Time{}
+	r.Asking, r.last, r.again, r.failure, r.Delay = q, q, time.Time{}, nil, ""
+	if !e.Purpose.aside() {
+		r.opening = e.Opening
+	}
 	r.spend(Spending{Steps: 1})
 }
 
 func (e *Failed) apply(t *Task, r *Run) {
 	r.last.Failure, r.last.Ended = e, t.Now
-	r.again = e.Again
+	r.again, r.failure = e.Again, e
 	if e.Boundary == fault.Model {
 		if r.failures++; r.failures == 1 {
 			r.firstFailure = t.Now
@@ -125,6 +134,11 @@ func (e *Replied) apply(t *Task, r *Run) {
 	q := r.last
 	q.Reply, q.Ended, r.failures = e, t.Now, 0
 	r.spend(Spending{Usage: e.Usage})
+	if q.Purpose.aside() {
+		r.aside = q
+		r.endRequest()
+		return
+	}
 	entry := &Entry{Source: FromModel, Text: e.Text, Seq: t.Seq, At: t.Now, Reply: e, Request: q}
 	for _, proposed := range r.takenUp(e.Calls) {
 		c := &Call{Proposed: proposed, N: len(t.Calls) + 1, Run: r, Entry: entry, State: Pending}
@@ -155,6 +169,10 @@ func (r *Run) endRequest() {
 }
 
 func (e *Returned) apply(_ *Task, r *Run) {
+	if r.aside != nil {
+		r.aside, r.Complaint, r.returns = nil, e.Reason, r.returns+1
+		return
+	}
 	r.tell(&Entry{Source: FromHarness, Text: e.Reason, draft: r.last.Purpose == ToPlan})
 	r.reply, r.returns, r.reminded = nil, r.returns+1, r.reminded || e.Reminder
 }

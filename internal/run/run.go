@@ -30,7 +30,17 @@ type Run struct {
 	Calls      []*Call
 	Grant      plan.Grant
 	// Plans holds the approved plan and its amendments.
-	Plans []plan.Plan
+	Plans       []plan.Plan
+	Files       []*File
+	FinalChecks []*Call
+	// Complaint says what was wrong with the last text for a file, if it was dropped.
+	Complaint  string
+	Compaction Compacted
+	// Described holds the tools that the model last asked about, and Descriptions counts those questions.
+	Described    []string
+	Descriptions int
+	// Delay words the limit that the run is waiting under, if any.
+	Delay string
 	// Spent includes the run's children.
 	Spent Spending
 
@@ -44,6 +54,13 @@ type Run struct {
 	Asking, last *Request
 	// reply is a reply that made no call and has yet to be judged.
 	reply *Entry
+	// aside is a request outside the transcript whose reply has yet to be used.
+	aside *Request
+	// failure is that of the last request, until something is done about it.
+	failure *Failed
+	// fallback is the model that has taken over from those abandoned.
+	fallback  string
+	abandoned []string
 	// held is what was told while the model was answering, and so must follow that answer.
 	held []*Entry
 	// pending holds the calls of the last reply that have no final result.
@@ -59,7 +76,10 @@ type Run struct {
 	lastFailure                *Call
 	reminded                   bool
 	raises                     int
-	workedBefore               time.Duration
+	repairRaises               map[string]int
+	// opening is that of the last request that was a turn of the transcript.
+	opening, longestResult int
+	workedBefore           time.Duration
 }
 
 // A Source says where a piece of a prompt came from.
@@ -126,7 +146,7 @@ func (e *Started) apply(t *Task, _ *Run) {
 	r := &Run{
 		ID: len(t.Runs) + 1, Agent: e.Agent, Brief: e.Brief, Revision: e.Revision, Trial: e.Trial, Began: t.Now,
 		Parent: t.Run(e.Parent), Dispatch: t.Call(e.Call), Stage: e.Stage, Continues: t.Run(e.Continues),
-		task: t, used: map[string]int{}, proven: map[string][]*Call{}, workedBefore: t.Worked,
+		task: t, used: map[string]int{}, repairRaises: map[string]int{}, proven: map[string][]*Call{}, workedBefore: t.Worked,
 	}
 	t.Runs = append(t.Runs, r)
 	if r.Parent != nil {
@@ -148,6 +168,9 @@ func (e *Granted) apply(_ *Task, r *Run) {
 		return
 	}
 	r.Plans, r.returns = append(r.Plans, e.Plan), 0
+	for _, file := range e.Plan.Files {
+		r.Files = append(r.Files, &File{File: file, N: len(r.Files) + 1})
+	}
 	r.Transcript = slices.DeleteFunc(r.Transcript, func(entry *Entry) bool { return entry.draft })
 	r.tell(&Entry{Source: FromPlan, Plan: &e.Plan})
 }

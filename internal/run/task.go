@@ -31,6 +31,8 @@ type Task struct {
 	Requests  []*Request
 
 	open []*Approval
+	// raised is the last raise of the tenant's monthly budget that this task asked for and got.
+	raised Raise
 	// writing is the write that has been let out and has no known end.
 	writing *Call
 }

@@ -64,6 +64,9 @@ type Generates struct {
 	EscalateTo string `json:"escalate_to,omitempty"`
 }
 
+// DefaultRepairs is how often a failing check sends a file back, unless the agent says otherwise.
+const DefaultRepairs = 3
+
 // A Stage is one agent, or several that run side by side.
 type Stage []string
 

@@ -30,6 +30,8 @@ type Role struct {
 	Delegates []*Role
 	// Result is the compiled output schema, if any.
 	Result *tool.Schema
+	// CatalogueBytes is about how long the catalogue is in full. Window and MostTools are its model's limits.
+	CatalogueBytes, Window, MostTools int
 
 	byName map[string]*tool.Tool
 }
@@ -66,8 +68,11 @@ func (c *Config) compileRole(agent Agent) *Role {
 	for _, t := range c.Tools {
 		if t.Usable() && matches(agent.Tools, t.Name) {
 			role.Catalogue, role.byName[t.Name] = append(role.Catalogue, t), t
+			role.CatalogueBytes += len(t.Name) + len(t.Description) + len(t.Parameters) + len("- (write): input:")
 		}
 	}
+	model, _ := c.Document.Model(agent.Model) // without one the defaults will do
+	role.Window, role.MostTools = model.Window(), 128
 	role.Result, _ = agent.outputSchema() // check reports it
 	return role
 }

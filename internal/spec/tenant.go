@@ -1,11 +1,13 @@
 package spec
 
-// A Tenant holds the limits of the tenant of that name. None is set by default.
+// A Tenant holds the limits of the tenant of that name. Zero is no limit, except for submissions.
 type Tenant struct {
 	// Name may be EveryTenant.
 	Name string `json:"name"`
 	// MaxConcurrent bounds the model requests and calls that the tenant has in flight on a node.
 	MaxConcurrent int `json:"max_concurrent,omitzero"`
+	// SubmissionsPerMinute bounds the tasks that the tenant submits to a node.
+	SubmissionsPerMinute int `json:"submissions_per_minute,omitzero"`
 	// Monthly bounds a calendar month, in UTC.
 	Monthly Monthly `json:"monthly,omitzero"`
 	TenantTraces
@@ -17,6 +19,9 @@ type Monthly struct {
 	Cost   float64 `json:"cost,omitzero"`
 }
 
+// DefaultSubmissions is far above what people and their products submit in a minute.
+const DefaultSubmissions = 30_000
+
 // EveryTenant names the settings of the tenants that have none of their own.
 const EveryTenant = "*"
 
@@ -26,6 +31,7 @@ func (t *Tenant) Key() string { return t.Name }
 func (t *Tenant) check(c checker) {
 	c.need(t.Name != "", "name", "give a tenant's name, or %q for every other", EveryTenant)
 	c.need(t.MaxConcurrent >= 0, "max_concurrent", "a limit cannot be negative")
+	c.need(t.SubmissionsPerMinute >= 0, "submissions_per_minute", "a limit cannot be negative")
 	c.need(t.Monthly.Tokens >= 0 && t.Monthly.Cost >= 0, "monthly", "a budget cannot be negative")
 	t.TenantTraces.check(c)
 }

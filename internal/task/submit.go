@@ -35,6 +35,8 @@ type Service struct {
 	Journal *journal.Journal
 	Config  *config.Store
 	Hub     *live.Hub
+
+	rates rates
 }
 
 // A Submission is a new task.
@@ -69,6 +71,10 @@ func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission
 	}
 	role, err := usable(now.Config, cmp.Or(sub.Agent, spec.Main), by)
 	if err != nil {
+		return journal.TaskView{}, err
+	}
+
+	if err := s.rates.take(by.Tenant, cmp.Or(now.Document.Tenant(by.Tenant).SubmissionsPerMinute, spec.DefaultSubmissions)); err != nil {
 		return journal.TaskView{}, err
 	}
 

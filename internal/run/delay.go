@@ -1,0 +1,26 @@
+package run
+
+// A Spot names what takes room under a limit on concurrency: a run's model request, or one of its calls.
+type Spot struct{ Run, Call int }
+
+// Delayed says that a request or a call waits for room under a limit that an admin set.
+type Delayed struct {
+	Call int `json:"call,omitzero"`
+	// For words the limit, as in "the model default, which takes 4 at a time".
+	For string `json:"for"`
+}
+
+// Kind implements Event.
+func (*Delayed) Kind() string { return "run.delayed" }
+
+func (e *Delayed) apply(_ *Task, r *Run) { r.Delay = e.For }
+
+// Delay words what the task is waiting for under a limit, if anything.
+func (t *Task) Delay() string {
+	for _, r := range t.Runs {
+		if r.Delay != "" && r.Stop == nil && r.Conclusion == nil {
+			return r.Delay
+		}
+	}
+	return ""
+}

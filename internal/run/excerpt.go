@@ -1,0 +1,87 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Excerpt returns a call's result within about so many bytes, with a note of how to get the rest.
+func (c *Call) Excerpt(limit int) string {
+	text := c.Result.Text
+	switch {
+	case len(text) <= limit || limit == ClearedBytes && len(text) <= 2*limit:
+		return text
+	case limit == ClearedBytes:
+		return fmt.Sprintf("%s… [cleared; read_result %d has it]", window(text, 0, limit), c.N)
+	}
+	return fmt.Sprintf("%s\n[… This is result %d, of %d bytes. Use read_result to search it or to read the part left out here. …]\n%s",
+		window(text, 0, limit*3/4), c.N, len(text), window(text, len(text)-limit/4, len(text)))
+}
+
+// window returns text[from:to], kept within the text and moved to the starts of characters.
+func window(text string, from, to int) string {
+	align := func(i int) int {
+		for i = max(0, min(i, len(text))); i > 0 && i < len(text) && !utf8.RuneStart(text[i]); {
+			i--
+		}
+		return i
+	}
+	return text[align(from):align(to)]
+}
+
+var readResult = &control{
+	Offer: Offer{"read_result", "Read more of a result that was shown only in part: from an offset, or around each place where a text occurs.",
+		jsontext.Value(`{"type":"object","properties":{"result":{"type":"integer"},"offset":{"type":"integer","description":"In bytes."},"search":{"type":"string"}},"required":["result"]}`)},
+	planning: (*Run).Abridged, acting: (*Run).Abridged,
+	shares: true,
+	handle: func(c *Call, f Facts) (Append, error) {
+		var args struct {
+			Result int    `json:"result"`
+			Offset int    `json:"offset"`
+			Search string `json:"search"`
+		}
+		if err := json.Unmarshal(c.Args(), &args); err != nil || len(args.Search) > 1000 {
+			return nil, errors.New("give result and offset as whole numbers, and search as a short text")
+		}
+		source := c.Run.task.Call(args.Result)
+		if source == nil || source.State != Done || !slices.Contains(c.Run.Calls, source) {
+			return nil, fmt.Errorf("you have no result %d", args.Result)
+		}
+		text, room := source.Result.Text, c.Run.Compaction.Shows(c.Entry, f.Role(c.Run))-messageBytes
+		from := max(0, min(args.Offset, len(text)))
+		if args.Search != "" {
+			return Append{c.answer(search(text, args.Search, from, room))}, nil
+		}
+		return Append{c.answer(fmt.Sprintf("[bytes %d to %d of %d]\n%s", from, min(from+room, len(text)), len(text), window(text, from, from+room)))}, nil
+	},
+}
+
+func search(text, sought string, from, room int) string {
+	const around = 150
+	pattern := regexp.MustCompile("(?i)" + regexp.QuoteMeta(sought))
+	var hits strings.Builder
+	for from < len(text) {
+		match := pattern.FindStringIndex(text[from:])
+		if match == nil {
+			break
+		}
+		start, end := from+match[0], from+match[1]
+		hit := fmt.Sprintf("[at byte %d] %s\n", start, window(text, start-around, end+around))
+		if hits.Len() > 0 && hits.Len()+len(hit) > room {
+			return hits.String() + fmt.Sprintf("[There are more from offset %d.]", start)
+		}
+		hits.WriteString(hit)
+		from = end + around
+	}
+	if hits.Len() == 0 {
+		return "[That text does not occur.]"
+	}
+	return hits.String()
+}

@@ -1,0 +1,96 @@
+package run
+
+import (
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/fault"
+	"bridle/internal/plan"
+	"bridle/internal/tool"
+)
+
+// A File is one that an approved plan lists. The harness asks the model for its text, writes it and checks it.
+type File struct {
+	plan.File
+	// N counts across the run.
+	N int
+	// Drafts holds each text that was written, in order.
+	Drafts []*Draft
+}
+
+// A Draft is one text of a file.
+type Draft struct {
+	Request *Request
+	// Write and Check are the latest calls of each job. Check is nil if there has been none.
+	Write, Check *Call
+	// Repairs is the failed check that this text was meant to mend, if any.
+	Repairs *Call
+}
+
+// Content returns the text that was written.
+func (d *Draft) Content() string { return gjson.GetBytes(d.Write.Intent.Wire, "content").Str }
+
+// Latest returns the file's last draft, or nil.
+func (f *File) Latest() *Draft { return nth(f.Drafts, len(f.Drafts)) }
+
+// A Job is what the harness itself calls a tool for.
+type Job string
+
+// The jobs.
+const (
+	WriteFile  Job = "write"
+	CheckFile  Job = "check"
+	FinalCheck Job = "final_check"
+)
+
+// Originated is a call that the harness makes by itself, under an approved plan of files. Its Intended follows.
+type Originated struct {
+	Job  Job    `json:"job"`
+	Tool string `json:"tool"`
+	// File is zero for the final check.
+	File int `json:"file,omitzero"`
+	// Repairs is the call of the failed check that a new text is meant to mend.
+	Repairs int `json:"repairs,omitzero"`
+}
+
+// Kind implements Event.
+func (*Originated) Kind() string { return "call.originated" }
+
+func (e *Originated) apply(t *Task, r *Run) {
+	c := &Call{Proposed: Proposed{Name: e.Tool}, Job: e.Job, N: len(t.Calls) + 1, Run: r, State: Pending}
+	c.Entry = &Entry{Source: FromHarness, Seq: t.Seq, At: t.Now, Reply: &Replied{}, Request: r.last, Calls: []*Call{c}}
+	t.Calls, r.Calls, r.pending = append(t.Calls, c), append(r.Calls, c), append(r.pending, c)
+	switch file := nth(r.Files, e.File); {
+	case e.Job == FinalCheck:
+		r.FinalChecks = append(r.FinalChecks, c)
+	case e.Job == CheckFile:
+		file.Latest().Check = c
+	case r.aside == nil: // the last attempt was interrupted
+		file.Latest().Write = c
+	default:
+		file.Drafts = append(file.Drafts, &Draft{Request: r.aside, Write: c, Repairs: t.Call(e.Repairs)})
+		r.aside, r.Complaint, r.returns = nil, "", 0
+	}
+}
+
+// interrupted is true for a job that ended through no fault of the file. A job is safe to do again.
+func (c *Call) interrupted() bool {
+	return c.Result.Status == tool.Unknown && c.Result.Boundary == fault.Runtime
+}
+
+// CheckFailed reports whether the call is a check that ran and found a fault.
+func (c *Call) CheckFailed() bool {
+	return c != nil && c.State == Done && !c.interrupted() && (c.Result.Status == tool.Failed || c.Result.Status == tool.Unknown)
+}
+
+// Uses returns the files that a request for f must show: those it depends on, or for the repair of
+// the final check all the others.
+func (r *Run) Uses(f *File, failure *Call) []*File {
+	return slices.DeleteFunc(slices.Clone(r.Files), func(other *File) bool {
+		if other == f || other.Latest() == nil {
+			return true
+		}
+		return (failure == nil || failure.Job != FinalCheck) && (other.N > f.N || f.Uses != nil && !slices.Contains(f.Uses, other.Path))
+	})
+}
