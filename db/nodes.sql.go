@@ -83,7 +83,7 @@ func (q *Queries) PauseGet(ctx context.Context) (time.Time, error) {
 }
 
 const pauseListUnfinished = `-- name: PauseListUnfinished :many
-SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE status <> 'finished' AND NOT trial AND created_at <= (SELECT backed_up_at FROM pause) ORDER BY id
+SELECT id, tenant, requester, requester_name, agent, title, trial, status, outcome, boundary, conclusion, delay, viewers, open_approvals, wake_at, node, epoch, created_at, updated_at FROM tasks WHERE status <> 'finished' AND NOT trial AND created_at <= (SELECT backed_up_at FROM pause) ORDER BY id
 `
 
 func (q *Queries) PauseListUnfinished(ctx context.Context) ([]Task, error) {
@@ -107,6 +107,7 @@ func (q *Queries) PauseListUnfinished(ctx context.Context) ([]Task, error) {
 			&i.Outcome,
 			&i.Boundary,
 			&i.Conclusion,
+			&i.Delay,
 			&i.Viewers,
 			&i.OpenApprovals,
 			&i.WakeAt,

@@ -43,6 +43,7 @@ func (s storage) options(folder string) (app.Options, error) {
 type serveCommand struct {
 	storage
 	Listen    string `help:"The address to serve on." default:"127.0.0.1:8080"`
+	LogFormat string `help:"How the log is written: text or json." enum:"text,json" default:"text"`
 	PublicURL string `help:"The address at which people reach the site, for links (default: that of --listen)." placeholder:"URL"`
 }
 
@@ -76,6 +77,9 @@ func (c *serveCommand) serve(ctx context.Context, folder string, prepare func(a 
 	options, err := c.options(folder)
 	if err != nil {
 		return err
+	}
+	if c.LogFormat == "json" {
+		options.Log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
 	// First, so that a port in use is said at once. Callers wait in its backlog until Serve.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)

@@ -99,7 +99,7 @@ func Open(ctx context.Context, options Options) (_ *App, err error) {
 	for _, step := range []func(context.Context) error{
 		a.openStorage, a.openCore, a.openUseCases, a.openSite,
 		// The order of the areas is that of the navigation.
-		a.openTraces, a.openAgents, a.openServers, a.openAdapters, a.openWorkspace, a.openKnowledge, a.openDelivery, a.openScenarios, a.openPeople,
+		a.openTraces, a.openAgents, a.openServers, a.openAdapters, a.openWorkspace, a.openKnowledge, a.openDelivery, a.openScenarios, a.openPeople, a.openRest,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -17,7 +17,6 @@ import (
 func (a *App) openSite(context.Context) error {
 	a.Site = site.New(a.People, a.Hub, a.Log)
 	api.Probes(a.Site, a.Keys, a.ready)
-	api.Tasks(a.Site, a.Tasks)
 	api.Approvals(a.Site, a.Inbox)
 	api.Config(a.Site, a.Admin)
 	a.TaskPages = taskpage.Mount(a.Site, a.Tasks, a.Admin)
@@ -27,6 +26,13 @@ func (a *App) openSite(context.Context) error {
 
 func (a *App) openAgents(context.Context) error {
 	adminpage.Agents().Mount(a.Site, a.Admin)
+	return nil
+}
+
+// openRest mounts what depends on the areas.
+func (a *App) openRest(context.Context) error {
+	api.Tasks(a.Site, a.Tasks, a.Files)
+	adminpage.Tenants().Mount(a.Site, a.Admin)
 	return nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"bridle/internal/fault"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,6 +38,9 @@ func (s *Store) Change(ctx context.Context, by identity.Ref, change spec.Change)
 		head, err := q.HeadLock(ctx)
 		if err != nil {
 			return err
+		}
+		if change.Base != 0 && change.Base != head.Revision {
+			return fault.Conflict("The configuration was changed meanwhile. Look at it again.")
 		}
 		secrets, err := s.open(head.Secrets)
 		if err != nil {
@@ -75,6 +80,9 @@ func encode[T spec.Snapshot | spec.Secrets](stored T) []byte {
 
 func summarize(change spec.Change) string {
 	var words []string
+	if change.Note != "" {
+		words = append(words, change.Note)
+	}
 	for _, ref := range change.Put.Refs() {
 		words = append(words, ref.Section+"/"+ref.Key)
 	}

@@ -99,7 +99,7 @@ func (d *Demo) configure(ctx context.Context, address string) error {
 			current, exists := spec.Find(now.Document.Models, m.Name)
 			return exists && current.Model != scriptedModel
 		})
-		if _, err := d.app.Admin.Apply(ctx, admin, spec.Change{Put: samples}); err != nil {
+		if _, err := d.app.Admin.Apply(ctx, admin, spec.Change{Put: samples, Override: "The demo's servers have a new address."}); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,9 @@ import (
 // format is the version of the encoding below, stored with each commit.
 const format = 1
 
+// erased is the format of a commit that has been emptied. Its row stays for a while, so that no writer can take its place.
+const erased = 0
+
 type stored[Data any] struct {
 	Kind string `json:"kind"`
 	Run  int    `json:"run,omitzero"`

@@ -78,6 +78,9 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 		return fmt.Errorf("read the log of task %s: %w", l.Task.ID, err)
 	}
 	for _, row := range rows {
+		if row.Format == erased {
+			return fault.NotFound("task")
+		}
 		records, err := decode(row.Format, row.Events)
 		if err != nil {
 			return fmt.Errorf("read event %d of task %s: %w", row.Seq, l.Task.ID, err)

@@ -3,6 +3,8 @@
 package prompt
 
 import (
+	"github.com/tidwall/gjson"
+
 	"bridle/internal/run"
 )
 
@@ -35,6 +37,8 @@ type Prompt struct {
 	LeftOut  []run.Piece
 	// Opening is about how many bytes of the request no compaction can save.
 	Opening int
+	// JSON is true when the reply must be one JSON object.
+	JSON bool
 }
 
 // A Builder builds one run's prompts, and remembers the part that seldom changes.
@@ -62,6 +66,7 @@ func (b *Builder) Build(g run.Generate, f run.Facts) Prompt {
 	r, role := g.Run, f.Role(g.Run)
 	if key := (openingKey{g.Purpose, len(r.Grant), len(r.Plans), r.Descriptions, r.Compaction.SummarizedBefore, r.Room(role), r.Abridged(role)}); key != b.key {
 		b.key, b.opening = key, Prompt{Tools: r.Offers(role, g.Purpose)}
+		b.opening.JSON = len(b.opening.Tools) == 0 && (g.Purpose == run.ToPlan || gjson.GetBytes(role.Output, "type").Str == "object")
 		b.opening.addRules(r, g.Purpose, f)
 		b.opening.addBrief(r)
 		b.opening.addEvidence(r, f)

@@ -87,6 +87,7 @@ func (c *Call) Evidence() plan.Evidence {
 
 const (
 	callAttempts     = 3
+	pacedAttempts    = 20
 	firstCallBackoff = 250 * time.Millisecond
 )
 
@@ -107,7 +108,9 @@ func (c *Call) Outcome(response tool.Response, now time.Time) Record {
 		result.Text += " It may have partly run, and was not run again."
 	}
 	harmless := response.Status == tool.Unsent || c.Intent.Effect == tool.Read
-	if c.Attempts < callAttempts && (response.Retryable && harmless || result.Status == tool.Unknown && c.IsWrite()) {
+	if response.RetryAfter > 0 && response.Retryable && harmless && c.Attempts < pacedAttempts {
+		result.Again = now.Add(min(response.RetryAfter, longestAdvice))
+	} else if c.Attempts < callAttempts && (response.Retryable && harmless || result.Status == tool.Unknown && c.IsWrite()) {
 		result.Again = now.Add(firstCallBackoff << (c.Attempts - 1))
 	}
 	return c.Run.record(result)

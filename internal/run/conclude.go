@@ -140,10 +140,14 @@ func (w Write) Words() string {
 
 // String is the whole conclusion as text: the model's last word, then the harness's account.
 func (c *Concluded) String() string {
-	if c.Text == "" {
-		return c.Account.String()
+	account := c.Account.String()
+	for _, citation := range c.Citations {
+		account += "\n" + citation.String()
 	}
-	return c.Text + "\n\n---\n" + c.Account.String()
+	if c.Text == "" {
+		return account
+	}
+	return c.Text + "\n\n---\n" + account
 }
 
 func (a Account) String() string {

@@ -62,7 +62,7 @@ func init() {
 		blank[Started], blank[Told], blank[Granted], blank[Stopped], blank[Concluded],
 		blank[Requested], blank[Replied], blank[Failed], blank[Returned],
 		blank[Asked], blank[Decided], blank[Expired], blank[Reminded],
-		blank[Intended], blank[Resulted],
+		blank[Intended], blank[Resulted], blank[Tried],
 		blank[Gathering], blank[Gathered], blank[Compacted], blank[Described],
 		blank[Originated], blank[Switched], blank[Delayed],
 	}, skillEvents...) {

@@ -83,6 +83,8 @@ func (r *Run) next(f Facts) Action {
 		return r.stop(Cancelled, fault.Harness, "The requester's account was disabled.")
 	case r.Asking != nil || r.gathering || r.waiting != nil:
 		return nil
+	case r.Agent == spec.TryAgent:
+		return r.nextTry(f)
 	case len(role.Stages) > 0:
 		return r.nextStage(f)
 	case len(r.pending) > 0:

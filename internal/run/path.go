@@ -115,7 +115,7 @@ func (c *Call) clear(arguments []byte, f Facts) (clearance, *Resulted) {
 	}
 	wire, err := t.Wire(args, tool.Asker{User: f.Requester, Task: r.task.ID, Metadata: r.task.Metadata})
 	if err != nil {
-		return refuse(fault.Adapter, "CANNOT_BIND: %v. Nothing was sent, and you cannot supply it. Tell the requester, or use hand_over.", err)
+		return refuse(fault.Adapter, "%v.", err)
 	}
 	return clearance{t, args, wire, decision}, nil
 }

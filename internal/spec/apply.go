@@ -13,6 +13,12 @@ type Change struct {
 	Put      Document
 	Remove   []Ref
 	Listings map[string]Listing
+	// Base, if set, is the revision that the change was made from. It is refused once another is live.
+	Base int64
+	// Override is the reason for which the change goes live without the scenarios that an agent requires.
+	Override string
+	// Note says why, and leads the revision's summary.
+	Note string
 }
 
 // Apply returns what base and its secrets become under a change, or all that is wrong with the result.

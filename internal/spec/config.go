@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"bridle/internal/identity"
 	"bridle/internal/tool"
 )
 
@@ -19,6 +20,7 @@ type Config struct {
 	tools   map[string]*tool.Tool
 	sources map[string]*tool.Tool
 	rules   map[string]*Approval
+	try     *Role
 }
 
 // A Role is an agent with its patterns resolved.
@@ -43,6 +45,7 @@ func Compile(revision int64, snapshot Snapshot, builtins []tool.Tool) *Config {
 		tools: map[string]*tool.Tool{}, sources: map[string]*tool.Tool{}, rules: map[string]*Approval{},
 	}
 	c.compileTools(builtins)
+	c.try = c.compileRole(Agent{Name: TryAgent, Tools: []string{"*"}, Roles: []string{identity.Admin}})
 	main, configured := Find(snapshot.Document.Agents, Main)
 	if !configured {
 		main = Agent{Name: Main, Description: "Answers, or hands the work to the right agents."}
@@ -72,7 +75,7 @@ func (c *Config) compileRole(agent Agent) *Role {
 		}
 	}
 	model, _ := c.Document.Model(agent.Model) // without one the defaults will do
-	role.Window, role.MostTools = model.Window(), 128
+	role.Window, role.MostTools = model.Window(), model.ToolLimit()
 	role.Result, _ = agent.outputSchema() // check reports it
 	return role
 }
@@ -86,6 +89,9 @@ func matches(patterns []string, name string) bool {
 
 // Role finds an agent, or returns nil.
 func (c *Config) Role(name string) *Role {
+	if name == TryAgent {
+		return c.try
+	}
 	if i := slices.IndexFunc(c.Roles, func(r *Role) bool { return r.Name == name }); i >= 0 {
 		return c.Roles[i]
 	}

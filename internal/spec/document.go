@@ -55,6 +55,8 @@ type Snapshot struct {
 type Listing struct {
 	Instructions string           `json:"instructions,omitempty"`
 	Tools        []jsontext.Value `json:"tools"`
+	// Offered is what the server says now, while that differs from what has been accepted.
+	Offered *Listing `json:"offered,omitzero"`
 }
 
 // An item is one named entry of a section.

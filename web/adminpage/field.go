@@ -31,7 +31,7 @@ type Field struct {
 // A Kind says how a field's text becomes a value.
 type Kind int
 
-// The kinds of field. Any kind but Flag can have Options.
+// The kinds of field. Any kind but Flag can have Options. Those from Lines on take several lines of code.
 const (
 	Line   Kind = iota
 	Prose       // several lines of text
@@ -41,6 +41,7 @@ const (
 	Names       // a list, separated by commas
 	Lines       // a list, one a line
 	Pairs       // NAME=VALUE, one a line
+	Groups      // a list, one a line, in which a line with commas is itself a list
 	YAML        // anything
 )
 
@@ -58,13 +59,16 @@ func (f *Field) load(item value.Object, isNew bool) {
 	switch v := found[0]; f.Kind {
 	case Secret:
 		f.Placeholder = "Stored. Leave empty to keep it, or type " + string(spec.NoKey) + " to remove it."
-	case Names, Lines:
+	case Names, Lines, Groups:
 		list, _ := v.(value.Array)
 		words := make([]string, len(list))
 		for i, element := range list {
 			words[i] = fmt.Sprint(element)
+			if _, nested := element.(value.Array); nested {
+				words[i] = strings.ReplaceAll(strings.Trim(words[i], "[]"), " ", ", ")
+			}
 		}
-		f.Value = strings.Join(words, map[Kind]string{Names: ", ", Lines: "\n"}[f.Kind])
+		f.Value = strings.Join(words, map[Kind]string{Names: ", ", Lines: "\n", Groups: "\n"}[f.Kind])
 	case Pairs:
 		pairs, _ := v.(value.Object)
 		for _, name := range slices.Sorted(maps.Keys(pairs)) {
@@ -108,6 +112,12 @@ func (f *Field) parse(text string) (value.Value, error) {
 		return split(strings.ReplaceAll(text, "\n", ","), ","), nil
 	case Lines:
 		return split(text, "\n"), nil
+	case Groups:
+		lines := split(text, "\n")
+		for i, line := range lines {
+			lines[i] = split(fmt.Sprint(line), ",")
+		}
+		return lines, nil
 	case Pairs:
 		return parsePairs(text)
 	case YAML:
@@ -188,7 +198,7 @@ func Grouped(group string, fields ...Field) []Field {
 
 // NewField returns a field.
 func NewField(kind Kind, name, label, help string) Field {
-	return Field{Kind: kind, Field: ui.Field{Name: name, Label: label, Help: help, Mono: kind == Lines || kind == Pairs || kind == YAML}}
+	return Field{Kind: kind, Field: ui.Field{Name: name, Label: label, Help: help, Mono: kind >= Lines}}
 }
 
 // Like returns the field with an example of its value.

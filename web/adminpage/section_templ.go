@@ -324,7 +324,7 @@ func controls(fields []Field) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			case f.Kind == Prose || f.Kind == Lines || f.Kind == Pairs || f.Kind == YAML:
+			case f.Kind == Prose || f.Kind >= Lines:
 				templ_7745c5c3_Err = ui.TextArea(f.Field).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

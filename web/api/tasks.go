@@ -18,9 +18,10 @@ const longestWait = 5 * time.Minute
 type submitInput struct {
 	Key  string `header:"Idempotency-Key" doc:"The same key from the same requester gives the same task."`
 	Body struct {
-		Text     string          `json:"text"`
-		Agent    string          `json:"agent,omitempty" doc:"Defaults to main."`
-		Metadata identity.Fields `json:"metadata,omitempty" doc:"Values that a tool's arguments can be bound to."`
+		Text     string            `json:"text"`
+		Agent    string            `json:"agent,omitempty" doc:"Defaults to main."`
+		Metadata identity.Fields   `json:"metadata,omitempty" doc:"Values that a tool's arguments can be bound to."`
+		Files    []task.Attachment `json:"files,omitempty" doc:"Put in the task's workspace."`
 	}
 }
 
@@ -37,10 +38,14 @@ type messageInput struct {
 }
 
 // Tasks mounts the calls of a requester.
-func Tasks(s *site.Site, tasks *task.Service) {
+func Tasks(s *site.Site, tasks *task.Service, files *task.Files) {
 	site.Operation(s, "POST /tasks", "Submit a task",
 		func(ctx context.Context, by identity.Person, in *submitInput) (journal.TaskView, error) {
-			return tasks.Submit(ctx, by, task.Submission{Text: in.Body.Text, Agent: in.Body.Agent, Metadata: in.Body.Metadata, Key: in.Key, Origin: "api"})
+			submission := task.Submission{Text: in.Body.Text, Agent: in.Body.Agent, Metadata: in.Body.Metadata, Key: in.Key, Origin: "api"}
+			if err := files.Attach(&submission, in.Body.Files); err != nil {
+				return journal.TaskView{}, err
+			}
+			return tasks.Submit(ctx, by, submission)
 		})
 	site.Operation(s, "GET /tasks", "List the caller's tasks, newest first",
 		func(ctx context.Context, by identity.Person, in *site.Paged) (journal.Page[journal.TaskView], error) {
