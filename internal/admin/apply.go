@@ -3,12 +3,14 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"bridle/internal/auth"
 	"bridle/internal/config"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
@@ -22,13 +24,17 @@ import (
 type Service struct {
 	Config  *config.Store
 	Servers *mcp.Pool
-	Hub     *live.Hub
-	Log     *slog.Logger
+	// Credentials holds what signing in to servers has granted.
+	Credentials *auth.ServerCredentials
+	Hub         *live.Hub
+	Log         *slog.Logger
 
 	// Guard, if set, can refuse a valid change before it goes live.
 	Guard func(ctx context.Context, by identity.Person, change spec.Change) error
 
 	ready atomic.Bool
+	// applying is shared by changes under way, whose servers are started before they are in the configuration.
+	applying sync.RWMutex
 }
 
 // Authorize refuses anyone but an admin of the default tenant.
@@ -82,7 +88,7 @@ func (s *Service) ApplyFile(ctx context.Context, by identity.Person, file []byte
 }
 
 // Apply makes a change, all or nothing. It returns once the servers that it names have listed their
-// tools or failed to; a server's first listing is accepted with its registration.
+// tools or failed to. A server's first listing is accepted with its registration, and no later one is.
 func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Change) (Applied, error) {
 	if err := Authorize(by); err != nil {
 		return Applied{}, err
@@ -96,7 +102,14 @@ func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Cha
 		_, ok := spec.Find(change.Put.Servers, server.Name)
 		return !ok
 	})
-	first := s.firstListings(ctx, named, next)
+	s.applying.RLock()
+	defer s.applying.RUnlock()
+	listings := s.listAll(ctx, named)
+	first := maps.Clone(listings)
+	maps.DeleteFunc(first, func(name string, _ spec.Listing) bool {
+		_, accepted := next.Listings[name]
+		return accepted
+	})
 	maps.Copy(first, change.Listings)
 	change.Listings = first
 
@@ -111,6 +124,7 @@ func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Cha
 		s.Hub.Publish(live.Config) // Watch then ends the servers that were started for nothing
 		return Applied{}, err
 	}
+	now = s.followUp(ctx, now, named, listings)
 	applied := Applied{Revision: now.Revision, Servers: []ServerStatus{}}
 	for _, server := range named {
 		applied.Servers = append(applied.Servers, s.status(now, server))
@@ -118,15 +132,17 @@ func (s *Service) Apply(ctx context.Context, by identity.Person, change spec.Cha
 	return applied, nil
 }
 
-// firstListings asks each server for its tools, and returns the listings of those that had none accepted.
-func (s *Service) firstListings(ctx context.Context, servers []spec.Server, accepted spec.Snapshot) map[string]spec.Listing {
+// listAll returns the listings of the servers that give one. A failure shows in the server's health.
+func (s *Service) listAll(ctx context.Context, servers []spec.Server) map[string]spec.Listing {
 	listings := map[string]spec.Listing{}
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	for _, server := range servers {
+		if server.Idle() != "" {
+			continue
+		}
 		group.Go(func() {
-			listing, err := s.Servers.List(ctx, server) // a failure shows in the server's health
-			if _, known := accepted.Listings[server.Name]; err == nil && !known {
+			if listing, err := s.Servers.List(ctx, server); err == nil {
 				mu.Lock()
 				defer mu.Unlock()
 				listings[server.Name] = listing
@@ -135,4 +151,18 @@ func (s *Service) firstListings(ctx context.Context, servers []spec.Server, acce
 	}
 	group.Wait()
 	return listings
+}
+
+// followUp does what a change leads to. The change stands even if this fails.
+func (s *Service) followUp(ctx context.Context, now *config.Live, named []spec.Server, listings map[string]spec.Listing) *config.Live {
+	err := s.Credentials.Retain(ctx, now.Document.Servers)
+	for _, server := range named {
+		if listing, listed := listings[server.Name]; listed {
+			err = errors.Join(err, s.record(ctx, server, listing, nil))
+		}
+	}
+	if err != nil {
+		s.Log.Warn("could not bring the servers up to date", "error", err)
+	}
+	return s.Config.Known()
 }

@@ -2,34 +2,72 @@ package admin
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"bridle/internal/config"
+	"bridle/internal/fault"
 	"bridle/internal/identity"
-	"bridle/internal/live"
+	"bridle/internal/mcp"
 	"bridle/internal/spec"
 )
 
 // A ServerStatus is how a server is doing, as this node sees it.
 type ServerStatus struct {
-	Name    string `json:"name"`
-	Address string `json:"address"`
-	Tools   int    `json:"tools" doc:"How many definitions have been accepted."`
-	Error   string `json:"error,omitempty" doc:"Why the last contact failed."`
-	Stderr  string `json:"stderr,omitempty"`
+	Name    string      `json:"name"`
+	Address string      `json:"address"`
+	State   ServerState `json:"state" enum:"untried,connected,failing,needs_sign_in,needs_values,disabled"`
+	Tools   int         `json:"tools" doc:"How many definitions have been accepted."`
+	Changes int         `json:"changes" doc:"How many differences wait for an admin."`
+	Needs   []string    `json:"needs,omitempty" doc:"The variables that have no value."`
+	Error   string      `json:"error,omitempty" doc:"Why the last contact failed."`
+	// LastError stays after the server has recovered.
+	LastError   string         `json:"last_error,omitempty"`
+	LastErrorAt time.Time      `json:"last_error_at,omitzero"`
+	Stderr      string         `json:"stderr,omitempty"`
+	Transport   spec.Transport `json:"transport,omitempty"`
+	Protocol    string         `json:"protocol,omitempty"`
 	// CheckedAt is zero if this node has not yet tried the server.
 	CheckedAt time.Time `json:"checked_at,omitzero"`
 	LatencyMS float64   `json:"latency_ms,omitzero"`
 }
 
+// A ServerState sums up a ServerStatus.
+type ServerState string
+
+// The states of a server.
+const (
+	Untried     ServerState = "untried"
+	Connected   ServerState = "connected"
+	Failing     ServerState = "failing"
+	NeedsSignIn ServerState = "needs_sign_in"
+	NeedsValues ServerState = "needs_values"
+	Disabled    ServerState = "disabled"
+)
+
 func (s *Service) status(now *config.Live, revealed spec.Server) ServerStatus {
-	health := s.Servers.Health(revealed)
+	health, listing, scrub := s.Servers.Health(revealed), now.Listings[revealed.Name], now.Scrubber.Scrub
 	return ServerStatus{
-		Name: revealed.Name, Address: revealed.Address(), Tools: len(now.Listings[revealed.Name].Tools),
-		Error: now.Scrubber.Scrub(health.Error), Stderr: now.Scrubber.Scrub(health.Stderr),
-		CheckedAt: health.Checked, LatencyMS: health.Latency.Seconds() * 1000,
+		Name: revealed.Name, Address: revealed.Address(), State: stateOf(revealed, health), Needs: revealed.Needs(),
+		Tools: len(listing.Tools), Changes: len(listing.Drifts()),
+		Error: scrub(health.Error), LastError: scrub(health.LastError), LastErrorAt: health.LastErrorAt, Stderr: scrub(health.Stderr),
+		Transport: health.Transport, Protocol: health.Version, CheckedAt: health.Checked, LatencyMS: health.Latency.Seconds() * 1000,
 	}
+}
+
+func stateOf(server spec.Server, health mcp.Health) ServerState {
+	switch {
+	case server.Disabled:
+		return Disabled
+	case server.Needs() != nil:
+		return NeedsValues
+	case health.Checked.IsZero():
+		return Untried
+	case health.Error == mcp.ErrSignIn.Error():
+		return NeedsSignIn
+	case health.Error != "":
+		return Failing
+	}
+	return Connected
 }
 
 // ServerStatuses reports on every server.
@@ -44,45 +82,54 @@ func (s *Service) ServerStatuses(ctx context.Context, by identity.Person) (statu
 	return statuses, nil
 }
 
-// Ready reports whether every server has been tried since the start.
-func (s *Service) Ready() bool { return s.ready.Load() }
-
-// Watch keeps this node's connections in step with the configuration until ctx ends. It tries again
-// the servers that are failing, and accepts the first listing of one that was down when it was registered.
-func (s *Service) Watch(ctx context.Context) {
-	const soonest, latest = time.Second, 30 * time.Second
-	changed, unwatch := s.Hub.Watch(live.Config)
-	defer unwatch()
-	for delay := soonest; ; delay = min(2*delay, latest) {
-		if err := s.tend(ctx); err != nil && ctx.Err() == nil {
-			s.Log.Warn("could not check the servers", "error", err)
-		}
-		s.ready.Store(true)
-		select {
-		case <-changed:
-			delay = soonest / 2
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return
-		}
+// server returns the live configuration, and one of its servers with its secrets revealed.
+func (s *Service) server(ctx context.Context, by identity.Person, name string) (*config.Live, spec.Server, error) {
+	if _, err := s.Live(ctx, by); err != nil {
+		return nil, spec.Server{}, err
 	}
+	now := s.Config.Known()
+	server, ok := spec.Find(now.Revealed.Servers, name)
+	if !ok {
+		return nil, server, fault.NotFound("server")
+	}
+	return now, server, nil
 }
 
-func (s *Service) tend(ctx context.Context) error {
-	now, err := s.Config.Live(ctx)
+// ServerStatus reports on one server.
+func (s *Service) ServerStatus(ctx context.Context, by identity.Person, name string) (ServerStatus, error) {
+	now, server, err := s.server(ctx, by, name)
 	if err != nil {
-		return err
+		return ServerStatus{}, err
 	}
-	s.Servers.Retain(now.Revealed.Servers)
-	doubtful := slices.DeleteFunc(slices.Clone(now.Revealed.Servers), func(server spec.Server) bool {
-		health := s.Servers.Health(server)
-		_, listed := now.Listings[server.Name]
-		return listed && !health.Checked.IsZero() && health.Error == ""
-	})
-	first := s.firstListings(ctx, doubtful, now.Snapshot)
-	// A change made meanwhile may have pointed a name elsewhere, and wakes Watch again anyway.
-	if len(first) > 0 && s.Config.Known() == now {
-		_, err = s.Config.Change(ctx, identity.Ref{Key: "bridle", Name: "Bridle"}, spec.Change{Listings: first})
+	return s.status(now, server), nil
+}
+
+// CheckServer lists a server's tools now, and notes any difference.
+func (s *Service) CheckServer(ctx context.Context, by identity.Person, name string) (ServerStatus, error) {
+	_, server, err := s.server(ctx, by, name)
+	if err != nil {
+		return ServerStatus{}, err
 	}
-	return err
+	if listing, listed := s.listAll(ctx, []spec.Server{server})[name]; listed {
+		err = s.record(ctx, server, listing, nil)
+	}
+	return s.status(s.Config.Known(), server), err
+}
+
+// SupplyValues gives values to a server's variables.
+func (s *Service) SupplyValues(ctx context.Context, by identity.Person, name string, values map[string]string) (ServerStatus, error) {
+	_, server, err := s.server(ctx, by, name)
+	if err != nil {
+		return ServerStatus{}, err
+	}
+	for variable := range values {
+		if _, known := server.Variables[variable]; !known {
+			return ServerStatus{}, fault.Invalid("The server %q has no variable %.80q.", name, variable)
+		}
+	}
+	applied, err := s.Apply(ctx, by, spec.Change{Put: spec.Document{Servers: []spec.Server{server.Supplied(values)}}})
+	if err != nil {
+		return ServerStatus{}, err
+	}
+	return applied.Servers[0], nil
 }

@@ -2,52 +2,70 @@ package mcp
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"strconv"
 	"sync/atomic"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
-	protocol "github.com/mark3labs/mcp-go/mcp"
+
+	"bridle/internal/spec"
 )
 
-func (s *server) openHTTP() (*connection, error) {
+// quiet is mcp-go's log. What it would say shows in a server's health, without the secrets in URLs.
+var quiet = slog.New(slog.DiscardHandler)
+
+// streamable listens for notices in the older protocols, which mcp-go takes for a wish to avoid the newest.
+type streamable struct{ *transport.StreamableHTTP }
+
+func (streamable) RequiresLegacyProtocol() bool { return false }
+
+func (s *server) openWeb(c *connection) (release func(), err error) {
 	headers := map[string]string{}
 	for name, content := range s.settings.Headers {
 		headers[name] = string(content)
 	}
-	inner, err := transport.NewStreamableHTTP(s.settings.URL,
-		transport.WithHTTPBasicClient(&http.Client{Transport: s.pool.web, CheckRedirect: sameOrigin}),
-		transport.WithHTTPHeaders(headers),
-		transport.WithHTTPMaxMessageBytes(maxMessageBytes),
-		transport.WithHTTPLogger(s.pool.log))
+	web := &http.Client{Transport: roundTripper{s.pool.web, s.tokens}, CheckRedirect: sameOrigin}
+	release = func() { _ = c.transport.Close() } // it only fails to say goodbye
+	if c.kind == spec.HTTP {
+		inner, err := transport.NewStreamableHTTP(s.settings.URL,
+			transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(headers), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
+			transport.WithHTTPLogger(quiet), transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, listEvery))
+		c.transport = streamable{inner}
+		return release, err
+	}
+	inner, err := transport.NewSSE(s.settings.URL,
+		transport.WithHTTPClient(web), transport.WithHeaders(headers), transport.WithMaxMessageBytes(maxMessageBytes),
+		transport.WithSSELogger(quiet), transport.WithResponseTimeout(math.MaxInt64))
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{client: client.NewClient(httpTap{inner})}
-	c.end = func() { _ = c.client.Close() } // it only fails to say goodbye
-	return c, nil
+	inner.SetConnectionLostHandler(func(err error) { c.end(fmt.Errorf("its stream of events ended: %w", err)) })
+	c.transport = inner
+	return release, nil
 }
 
 // sameOrigin keeps credentials and identity tokens from following a redirect elsewhere.
 func sameOrigin(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
-		return errors.New("the server redirects to " + next.URL.Scheme + "://" + next.URL.Host + "; register the address that it really has")
+	if first := via[0]; next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method || len(via) > 5 {
+		return errors.New("the server redirects to " + next.URL.Scheme + "://" + next.URL.Host + next.URL.Path + "; register the address that it really has")
 	}
 	return nil
 }
 
-// A roundTripper notes whether a request left, and makes sure that a write leaves only once.
-type roundTripper struct {
+type transports struct {
 	shared *http.Transport
 	// single gives each write a new connection. Go replays a request with an Idempotency-Key when
 	// a reused connection breaks, and a stale one would make an outcome unknown for no reason.
 	single *http.Transport
 }
 
-func newRoundTripper() *roundTripper {
+func newTransports() transports {
 	shared := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
@@ -58,15 +76,28 @@ func newRoundTripper() *roundTripper {
 	}
 	single := shared.Clone()
 	single.DisableKeepAlives = true
-	return &roundTripper{shared, single}
+	return transports{shared, single}
 }
 
-func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
+// A roundTripper adds a server's access token, notes whether a call left, and makes sure that a write leaves only once.
+type roundTripper struct {
+	transports
+	tokens *tokens
+}
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	e := exchangeOf(request.Context())
-	// The notice of a cancelled call shares that call's context, and has no identity.
-	if e == nil || request.Header.Get(identityHeader) == "" {
-		return r.shared.RoundTrip(request)
+	// A resumed stream and a reply to the server share a call's context, and have no identity.
+	if e == nil || request.Header[identityHeader] == nil {
+		e = &exchange{}
 	}
+	if r.tokens == nil {
+		return r.send(e, request)
+	}
+	return r.tokens.authorize(e, request, r.send)
+}
+
+func (r roundTripper) send(e *exchange, request *http.Request) (*http.Response, error) {
 	via := r.shared
 	var connected atomic.Bool
 	if e.write {
@@ -78,15 +109,13 @@ func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	response, err := via.RoundTrip(request)
 	if err != nil {
-		e.unsent = e.write && !connected.Load()
+		network, _ := errors.AsType[*net.OpError](err)
+		e.left, e.status = e.left || connected.Load() || !e.write && (network == nil || network.Op != "dial"), 0
 		return nil, err
 	}
-	e.status = response.StatusCode
+	if e.left, e.status = true, response.StatusCode; e.status == http.StatusTooManyRequests {
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // none is 0
+		e.retryAfter = time.Duration(seconds) * time.Second
+	}
 	return response, nil
-}
-
-// sessionLost reports whether the server has forgotten the session, as after a restart, and so ran nothing.
-func (e *exchange) sessionLost(c *connection, err error) bool {
-	return errors.Is(err, transport.ErrSessionTerminated) ||
-		e.status == http.StatusBadRequest && c.client.GetSessionId() != "" && (e.failure == nil || e.failure.Code != protocol.INVALID_PARAMS)
 }

@@ -4,56 +4,80 @@ package mcp
 import (
 	"context"
 	"log/slog"
-	"reflect"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"bridle/internal/spec"
 )
 
+// personalIdle is how long one person's own connection outlasts its last call.
+const personalIdle = 15 * time.Minute
+
 // A Pool holds one connection for each server's settings, made when first needed.
 type Pool struct {
-	log *slog.Logger
-	web *roundTripper
+	// Credentials keeps what people's signing in has granted. Set it before the first use.
+	Credentials Credentials
+	// SignInPage is where a requester is sent to sign in to a server.
+	SignInPage string
+
+	log  *slog.Logger
+	web  transports
+	held heldCalls
 
 	mu      sync.Mutex
-	servers []*server
+	servers map[serverKey][]*server
 	closing sync.WaitGroup
 }
 
-// NewPool returns an empty Pool.
-func NewPool(log *slog.Logger) *Pool { return &Pool{log: log, web: newRoundTripper()} }
+// A serverKey has a person only where each requester signs in, since a session belongs to one token's owner.
+type serverKey struct{ name, person string }
 
-// use returns the server with these settings, secrets revealed. The caller must call its users.Done.
-func (p *Pool) use(settings spec.Server) *server {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i := slices.IndexFunc(p.servers, func(s *server) bool { return s.is(settings) })
-	if i < 0 {
-		i, p.servers = len(p.servers), append(p.servers, &server{pool: p, settings: settings, turn: make(chan struct{}, 1)})
-	}
-	p.servers[i].users.Add(1)
-	return p.servers[i]
+// NewPool returns an empty Pool.
+func NewPool(log *slog.Logger) *Pool {
+	return &Pool{log: log, web: newTransports(), servers: map[serverKey][]*server{}}
 }
 
-func (s *server) is(settings spec.Server) bool {
-	return s.settings.Name == settings.Name && reflect.DeepEqual(s.settings, settings)
+// use returns the server with these settings, secrets revealed. The caller must call its users.Done.
+func (p *Pool) use(settings spec.Server, person string) *server {
+	key := serverKey{settings.Name, person}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.servers[key], func(s *server) bool { return s.is(settings) })
+	if i < 0 {
+		i, p.servers[key] = len(p.servers[key]), append(p.servers[key], newServer(p, settings, person))
+	}
+	s := p.servers[key][i]
+	s.used = time.Now()
+	s.users.Add(1)
+	return s
+}
+
+// is leaves out the settings that mean nothing to a connection, so changing them restarts no program.
+func (s *server) is(other spec.Server) bool {
+	own := &s.written
+	return own.Name == other.Name && own.URL == other.URL && own.Transport == other.Transport && own.OAuth == other.OAuth &&
+		own.Command == other.Command && slices.Equal(own.Args, other.Args) && own.Disabled == other.Disabled &&
+		maps.Equal(own.Headers, other.Headers) && maps.Equal(own.Env, other.Env) && maps.Equal(own.Variables, other.Variables)
 }
 
 // Retain closes the connections to all but the given servers, once their calls have ended.
 func (p *Pool) Retain(keep []spec.Server) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.servers = slices.DeleteFunc(p.servers, func(s *server) bool {
-		if slices.ContainsFunc(keep, s.is) {
-			return false
-		}
-		p.closing.Go(func() {
-			s.users.Wait()
-			s.drop(s.current.Load())
+	for key, servers := range p.servers {
+		p.servers[key] = slices.DeleteFunc(servers, func(s *server) bool {
+			if slices.ContainsFunc(keep, s.is) && (key.person == "" || time.Since(s.used) < personalIdle || s.current.Load().busy()) {
+				return false
+			}
+			p.closing.Go(s.close)
+			return true
 		})
-		return true
-	})
+		if len(p.servers[key]) == 0 {
+			delete(p.servers, key)
+		}
+	}
 }
 
 // Close ends every connection and child process.
@@ -65,14 +89,28 @@ func (p *Pool) Close() {
 
 // List returns a server's instructions and tool definitions, exactly as it gives them.
 func (p *Pool) List(ctx context.Context, settings spec.Server) (spec.Listing, error) {
-	s := p.use(settings)
+	s := p.use(settings, "")
 	defer s.users.Done()
-	return s.list(ctx)
+	listing, err := s.list(ctx)
+	s.health.listed(err)
+	return listing, err
+}
+
+// Due reports whether it is time to List a server again. After true, it is false until that List ends.
+func (p *Pool) Due(settings spec.Server) bool {
+	s := p.use(settings, "")
+	defer s.users.Done()
+	return s.health.claim()
 }
 
 // Health says how a server has been doing on this node.
 func (p *Pool) Health(settings spec.Server) Health {
-	s := p.use(settings)
+	s := p.use(settings, "")
 	defer s.users.Done()
-	return s.report()
+	health := s.health.report()
+	health.Stderr = s.stderr.String()
+	if c := s.live(); c != nil {
+		health.Transport, health.Version = c.kind, c.version
+	}
+	return health
 }

@@ -1,9 +1,11 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
 	"bridle/internal/fault"
@@ -30,6 +32,16 @@ func normalize(raw []byte) tool.Response {
 			if member.Bool() {
 				response.Status, response.Boundary, plain = tool.Failed, fault.Server, false
 			}
+		case "resultType":
+		case "_meta":
+			member.ForEach(func(name, _ gjson.Result) bool {
+				plain = plain && name.Str == protocol.MetaKeyServerInfo
+				return plain
+			})
+		case "contents": // a resource that was read
+			for _, resource := range member.Array() {
+				parts, plain = append(parts, describeResource(resource)), false
+			}
 		default:
 			plain = false
 		}
@@ -37,7 +49,7 @@ func normalize(raw []byte) tool.Response {
 	})
 	response.Text = strings.Join(parts, "\n")
 	if response.Status == tool.Failed {
-		response.Text = "TOOL_ERROR: " + response.Text
+		response.Text = "TOOL_ERROR: " + cmp.Or(response.Text, structured)
 	} else if structured != "" && structured != "null" {
 		response.Text = structured
 	}
@@ -52,13 +64,17 @@ func describe(part gjson.Result) (text string, isText bool) {
 	case "text":
 		return part.Get("text").Str, true
 	case "resource":
-		if content := part.Get("resource.text"); content.Exists() {
-			return content.Str, false
-		}
-		return fmt.Sprintf("[a binary resource: %s]", part.Get("resource.uri").Str), false
+		return describeResource(part.Get("resource")), false
 	case "resource_link":
 		return fmt.Sprintf("[a link to the resource %s]", part.Get("uri").Str), false
 	default:
 		return fmt.Sprintf("[%s content (%s), kept in the trace]", kind, part.Get("mimeType").Str), false
 	}
+}
+
+func describeResource(resource gjson.Result) string {
+	if content := resource.Get("text"); content.Exists() {
+		return content.Str
+	}
+	return fmt.Sprintf("[a binary resource: %s]", resource.Get("uri").Str)
 }

@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/mark3labs/mcp-go/client"
-	protocol "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"golang.org/x/sync/singleflight"
 
 	"bridle/internal/spec"
-	"bridle/internal/value"
 )
 
 // Limits on what one server can ask of Bridle.
@@ -27,163 +23,136 @@ const (
 
 // A server is one server's settings and its present connection.
 type server struct {
-	pool     *Pool
-	settings spec.Server
-	users    sync.WaitGroup
-	// turn is held while connecting. It is a channel so that a caller can give up waiting.
-	turn    chan struct{}
-	current atomic.Pointer[connection]
-	stderr  tail
+	pool *Pool
+	// written still has its variables, and settings has their values.
+	written, settings spec.Server
+	// tokens is nil for a server without OAuth.
+	tokens *tokens
+	// used is guarded by the pool.
+	used time.Time
 
-	mu     sync.Mutex
-	health Health
+	life        context.Context //nolint:containedctx // connections outlive the calls that make them
+	end         context.CancelFunc
+	users, work sync.WaitGroup
+
+	connecting singleflight.Group
+	current    atomic.Pointer[connection]
+	health     monitor
+	stderr     tail
 }
 
-type connection struct {
-	client       *client.Client
-	instructions string
-	// gone is closed when a child process has ended; it is nil over HTTP.
-	gone <-chan struct{}
-	end  func()
-}
-
-// Health is what a node has seen of a server.
-type Health struct {
-	// Checked is when the server was last tried, and Error why that failed, if it did.
-	Checked time.Time
-	Error   string
-	Latency time.Duration
-	Stderr  string
-}
-
-func (s *server) report() Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	health := s.health
-	health.Stderr = s.stderr.String()
-	return health
-}
-
-func (s *server) note(began time.Time, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.health = Health{Checked: time.Now(), Latency: time.Since(began)}
-	if err != nil {
-		s.health.Error = cause(err)
+func newServer(p *Pool, written spec.Server, person string) *server {
+	s := &server{pool: p, written: written, settings: written.Resolved()}
+	s.life, s.end = context.WithCancel(context.Background())
+	if usesOAuth(s.settings) {
+		s.tokens = &tokens{pool: p, settings: s.settings, holder: HolderOf(written, person)}
 	}
+	return s
 }
 
-// cause drops the layers of "failed to" that an error gathers on its way up.
-func cause(err error) string {
-	if transport, ok := errors.AsType[*url.Error](err); ok {
-		err = transport.Err
-	}
-	return value.Clean(err.Error(), 1000)
+func (s *server) close() {
+	s.users.Wait()
+	s.end()
+	_, _, _ = s.connecting.Do("", func() (any, error) { return nil, context.Canceled }) // joins an attempt under way
+	s.work.Wait()
 }
 
 func (s *server) live() *connection {
-	c := s.current.Load()
-	if c == nil {
-		return nil
-	}
-	select {
-	case <-c.gone:
-		s.drop(c)
-		return nil
-	default:
+	if c := s.current.Load(); c != nil && c.life.Err() == nil {
 		return c
 	}
+	return nil
 }
 
+// retire makes the next call connect afresh, and lets those in flight end.
+func (s *server) retire(c *connection) {
+	s.current.CompareAndSwap(c, nil)
+	c.retire()
+}
+
+// connect shares one attempt among all who wait, and the attempt goes on if they give up.
 func (s *server) connect(ctx context.Context) (*connection, error) {
 	if c := s.live(); c != nil {
 		return c, nil
 	}
+	attempt := s.connecting.DoChan("", func() (any, error) {
+		if c := s.live(); c != nil {
+			return c, nil
+		}
+		c, err := s.dial()
+		if err == nil {
+			s.current.Store(c)
+			s.health.doubt(true) // it may have restarted with other tools
+		}
+		return c, err
+	})
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case result := <-attempt:
+		c, _ := result.Val.(*connection)
+		return c, result.Err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, fmt.Errorf("it has not answered yet: %w", ctx.Err())
 	}
-	if c := s.live(); c != nil {
-		return c, nil
+}
+
+func (s *server) dial() (*connection, error) {
+	if idle := s.written.Idle(); idle != "" {
+		return nil, errors.New(idle)
 	}
-	c, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(s.life, connectTimeout)
 	defer cancel()
-	hello, err := c.handshake(ctx)
-	if err != nil {
-		c.end()
-		return nil, err
+	select {
+	case <-time.After(s.health.rest()):
+	case <-ctx.Done():
 	}
-	c.instructions = value.Valid(hello.Instructions)
-	s.current.Store(c)
+	switch {
+	case s.settings.Command != "":
+		c, err := s.open(ctx, spec.Stdio, newest)
+		if errors.Is(err, errEnded) { // some older servers exit at any request that comes before initialize
+			return s.open(ctx, spec.Stdio, older)
+		}
+		return c, err
+	case s.settings.Transport == spec.SSE:
+		return s.open(ctx, spec.SSE, older)
+	}
+	c, err := s.open(ctx, spec.HTTP, newest)
+	if !errors.Is(err, transport.ErrLegacySSEServer) {
+		return c, err
+	} else if s.settings.Transport == spec.HTTP {
+		return nil, errors.New("it refuses Streamable HTTP at this address; check the address and the credentials, or try the transport sse")
+	}
+	if c, err = s.open(ctx, spec.SSE, older); err != nil {
+		return nil, fmt.Errorf("it refuses Streamable HTTP at this address, and the older SSE too: %w", err)
+	}
 	return c, nil
 }
 
-func (s *server) open() (*connection, error) {
-	if s.settings.URL != "" {
-		return s.openHTTP()
+func (s *server) open(ctx context.Context, kind spec.Transport, from era) (*connection, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	return s.openStdio()
-}
-
-func (c *connection) handshake(ctx context.Context) (*protocol.InitializeResult, error) {
-	if err := c.client.Start(context.WithoutCancel(ctx)); err != nil {
+	c := newConnection(s, kind)
+	open := s.openWeb
+	if kind == spec.Stdio {
+		open = s.openStdio
+	}
+	release, err := open(c)
+	if err != nil {
+		c.end(err)
 		return nil, err
 	}
-	var request protocol.InitializeRequest
-	request.Params.ClientInfo = protocol.Implementation{Name: "bridle", Version: "1"}
-	return c.client.Initialize(ctx, request)
-}
-
-// drop ends c, if it is still the present connection.
-func (s *server) drop(c *connection) {
-	if c != nil && s.current.CompareAndSwap(c, nil) {
-		c.end()
-	}
-}
-
-func (s *server) list(ctx context.Context) (listing spec.Listing, err error) {
-	defer func(began time.Time) { s.note(began, err) }(time.Now())
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	c, err := s.connect(ctx)
-	if err != nil {
-		return listing, err
-	}
-	listing = spec.Listing{Instructions: c.instructions, Tools: []jsontext.Value{}}
-	if c.client.GetServerCapabilities().Tools == nil {
-		return listing, nil
-	}
-	var request protocol.ListToolsRequest
-	for range maxTools {
-		var exchange exchange
-		if _, err := c.client.ListToolsByPage(exchange.into(ctx), request); err != nil {
-			return listing, err
+	s.work.Go(func() {
+		<-c.life.Done()
+		if why := context.Cause(c.life); s.current.CompareAndSwap(c, nil) && s.life.Err() == nil {
+			s.pool.log.Info("a server's connection ended", "server", s.settings.Name)
+			s.health.failed(why)
 		}
-		var page struct {
-			Tools []jsontext.Value `json:"tools"`
-			Next  protocol.Cursor  `json:"nextCursor"`
-		}
-		if err := json.Unmarshal(exchange.result, &page, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
-			return listing, fmt.Errorf("its list of tools cannot be read: %w", err)
-		}
-		for _, definition := range page.Tools {
-			if definition.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) != nil {
-				definition = jsontext.Value("{}") // shown as unusable, at no cost to the others
-			}
-			listing.Tools = append(listing.Tools, definition)
-		}
-		if request.Params.Cursor = page.Next; page.Next == "" || len(listing.Tools) > maxTools {
-			break
-		}
+		release()
+	})
+	defer context.AfterFunc(ctx, func() { c.end(fmt.Errorf("it gave no answer within %s", connectTimeout)) })()
+	if err := c.handshake(from); err != nil {
+		c.end(err)
+		return nil, context.Cause(c.life)
 	}
-	if request.Params.Cursor != "" || len(listing.Tools) > maxTools {
-		return listing, fmt.Errorf("it lists more than %d tools", maxTools)
-	}
-	return listing, nil
+	return c, nil
 }

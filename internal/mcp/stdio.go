@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"bridle/internal/value"
@@ -24,7 +24,9 @@ var inherited = []string{"PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR
 // watchdog ends its process group when its input closes, which also happens when Bridle is killed.
 const watchdog = `read _; kill -KILL 0`
 
-func (s *server) openStdio() (*connection, error) {
+var errEnded = errors.New("the program ended")
+
+func (s *server) openStdio(c *connection) (release func(), err error) {
 	guard := exec.Command("/bin/sh", "-c", watchdog) //nolint:noctx // it lives as long as the connection
 	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
 	leash, err := guard.StdinPipe()
@@ -34,15 +36,16 @@ func (s *server) openStdio() (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	release := sync.OnceFunc(func() { _ = leash.Close(); _ = guard.Wait() })
-	c, err := s.startChild(guard.Process.Pid, release)
+	killGroup := func() { _ = leash.Close(); _ = guard.Wait() }
+	stop, err := s.startChild(c, guard.Process.Pid)
 	if err != nil {
-		release()
+		killGroup()
+		return nil, fmt.Errorf("the command cannot be started: %w", err)
 	}
-	return c, err
+	return func() { stop(); killGroup() }, nil
 }
 
-func (s *server) startChild(group int, killGroup func()) (*connection, error) {
+func (s *server) startChild(c *connection, group int) (stop func(), err error) {
 	child := exec.Command(s.settings.Command, s.settings.Args...) //nolint:gosec,noctx // an admin registered it
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	child.Env, child.Stderr, child.WaitDelay = s.environment(), &s.stderr, time.Second
@@ -53,26 +56,54 @@ func (s *server) startChild(group int, killGroup func()) (*connection, error) {
 		err = child.Start()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the command cannot be started: %w", err)
+		return nil, err
 	}
 	gone := make(chan struct{})
 	go func() {
-		_ = child.Wait() // its stderr says more than its status
-		close(gone)
-		_ = childOutput.Close()
+		defer close(gone)
+		_ = child.Wait() // ProcessState has it
+		_ = childOutput.CloseWithError(fmt.Errorf("%w (%s)", errEnded, child.ProcessState))
 	}()
-	inner := transport.NewIO(&lineLimit{reader: output, exceeded: killGroup}, input, io.NopCloser(strings.NewReader("")))
-	c := &connection{client: client.NewClient(stdioTap{inner}), gone: gone}
-	c.end = func() {
-		_ = c.client.Close() // closing its input asks the child to end
+	inner := transport.NewIO(&lineLimit{reader: output, end: c.end}, input, io.NopCloser(strings.NewReader("")))
+	c.transport = pipes{inner, c.life.Done()}
+	return func() {
+		_ = inner.Close() // closing its input asks the child to end
 		_ = output.Close()
 		select {
 		case <-gone:
 		case <-time.After(time.Second):
 		}
-		killGroup()
+	}, nil
+}
+
+// pipes lets a request give up on a child that has stopped reading, to which mcp-go would write for ever.
+type pipes struct {
+	*transport.Stdio
+	ended <-chan struct{}
+}
+
+func (p pipes) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	type outcome struct {
+		response *transport.JSONRPCResponse
+		err      error
 	}
-	return c, nil
+	done := make(chan outcome, 1)
+	go func() {
+		response, err := p.Stdio.SendRequest(ctx, request)
+		if errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed) {
+			select { // how the program ended says more than a broken pipe
+			case <-p.ended:
+			case <-ctx.Done():
+			}
+		}
+		done <- outcome{response, err}
+	}()
+	select {
+	case o := <-done:
+		return o.response, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (s *server) environment() []string {
@@ -88,11 +119,12 @@ func (s *server) environment() []string {
 	return env
 }
 
-// A lineLimit fails a stream in which one message is too long, since mcp-go sets no limit on stdio.
+// A lineLimit ends the connection with the child's output, or at a message that is too long, since
+// mcp-go sets no limit on stdio.
 type lineLimit struct {
-	reader   io.Reader
-	length   int
-	exceeded func()
+	reader io.Reader
+	length int
+	end    func(error)
 }
 
 func (l *lineLimit) Read(p []byte) (int, error) {
@@ -100,10 +132,13 @@ func (l *lineLimit) Read(p []byte) (int, error) {
 	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
 		l.length = n - end
 	} else if l.length += n; l.length > maxMessageBytes {
-		l.exceeded()
-		return 0, errors.New("the server sent a message of more than 16 MiB")
+		n, err = 0, errors.New("the server sent a message of more than 16 MiB")
 	}
-	return n, err
+	if err != nil {
+		l.end(err)
+		return n, io.EOF
+	}
+	return n, nil
 }
 
 // A tail keeps the end of what a child wrote to stderr.

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"context"
+
+	"bridle/internal/admin"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/web/site"
+)
+
+type serverInput struct {
+	Name string `path:"name"`
+}
+
+type serverImportInput struct{ Body admin.ServerImport }
+
+type serverValuesInput struct {
+	Name string `path:"name"`
+	Body struct {
+		Variables map[string]string `json:"variables"`
+	}
+}
+
+type serverAcceptInput struct {
+	Name string `path:"name"`
+	Body struct {
+		Digests []string `json:"digests" doc:"Those of the changes to accept."`
+	}
+}
+
+// Servers mounts the calls on MCP servers.
+func Servers(s *site.Site, servers admin.ServerSignIns) {
+	site.Operation(s, "POST /servers/import", "Register servers from another client's settings",
+		func(ctx context.Context, by identity.Person, in *serverImportInput) (admin.ServersImported, error) {
+			return servers.ImportServers(ctx, by, in.Body)
+		})
+	site.Operation(s, "GET /servers/{name}", "Get a server's health on this node",
+		func(ctx context.Context, by identity.Person, in *serverInput) (admin.ServerStatus, error) {
+			return servers.ServerStatus(ctx, by, in.Name)
+		})
+	site.Operation(s, "POST /servers/{name}/check", "List a server's tools now",
+		func(ctx context.Context, by identity.Person, in *serverInput) (admin.ServerStatus, error) {
+			return servers.CheckServer(ctx, by, in.Name)
+		})
+	site.Operation(s, "POST /servers/{name}/variables", "Give values to a server's variables",
+		func(ctx context.Context, by identity.Person, in *serverValuesInput) (admin.ServerStatus, error) {
+			return servers.SupplyValues(ctx, by, in.Name, in.Body.Variables)
+		})
+	site.Operation(s, "GET /servers/{name}/changes", "List a server's changed definitions, which wait for an admin",
+		func(ctx context.Context, by identity.Person, in *serverInput) (journal.Page[admin.DefinitionChange], error) {
+			changes, err := servers.DefinitionChanges(ctx, by, in.Name)
+			return journal.Page[admin.DefinitionChange]{Items: changes}, err
+		})
+	site.Operation(s, "POST /servers/{name}/accept", "Accept changed definitions",
+		func(ctx context.Context, by identity.Person, in *serverAcceptInput) (admin.ServerStatus, error) {
+			return servers.AcceptDefinitions(ctx, by, in.Name, in.Body.Digests)
+		})
+	site.Operation(s, "GET /connections", "List the servers that the caller signs in to",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[admin.Connection], error) {
+			connections, err := servers.Connections(ctx, by)
+			return journal.Page[admin.Connection]{Items: connections}, err
+		})
+	site.Operation(s, "DELETE /connections/{name}", "Forget the caller's sign-in to a server",
+		func(ctx context.Context, by identity.Person, in *serverInput) (site.Done, error) {
+			return site.Done{}, servers.SignOut(ctx, by, admin.SignInFor{Server: in.Name})
+		})
+}
