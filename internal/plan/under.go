@@ -25,6 +25,11 @@ func isUnder(text, base string) bool {
 }
 
 func isUnderPath(text, base string) bool {
+	if strings.HasPrefix(base, "~") { // a home folder is not one segment that ".." could undo
+		home, inside, _ := strings.Cut(text, "/")
+		baseHome, baseInside, _ := strings.Cut(base, "/")
+		return home == baseHome && isUnderPath("./"+inside, "./"+baseInside)
+	}
 	text, base = path.Clean(text), path.Clean(base)
 	if climbs(text) || path.IsAbs(text) != path.IsAbs(base) {
 		return false
@@ -46,7 +51,11 @@ func isUnderURL(text, base string) bool {
 	// Browsers decode dots but not slashes; some servers decode twice, or drop ";parameters".
 	dots := strings.NewReplacer("%2e", ".", "%2E", ".")
 	lax := strings.NewReplacer(`\`, "/", "%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "..;", "../")
-	return isUnderPath("/"+u.Path, "/"+b.Path) &&
+	// In a URL an empty segment counts, though many servers drop it.
+	kept := func(u *url.URL) string {
+		return "/" + strings.TrimPrefix(strings.ReplaceAll(strings.ReplaceAll(dots.Replace(u.EscapedPath()), "//", "/ /"), "//", "/ /"), "/")
+	}
+	return isUnderPath("/"+u.Path, "/"+b.Path) && isUnderPath(kept(u), kept(b)) &&
 		isUnderPath("/"+dots.Replace(u.EscapedPath()), "/"+dots.Replace(b.EscapedPath())) &&
 		isUnderPath("/"+lax.Replace(u.Path), "/"+lax.Replace(b.Path))
 }

@@ -118,7 +118,11 @@ func (s *Step) satisfiable(l Limit) bool {
 		return !slices.ContainsFunc(s.Limits, func(other Limit) bool {
 			return other.Arg == l.Arg && other.Rule == AtMost && !other.admits(l.operand(), nil)
 		})
-	case AtMost, Under, FromStep:
+	case Under: // of two bases, one must lie in the other
+		return !slices.ContainsFunc(s.Limits, func(other Limit) bool {
+			return other.Arg == l.Arg && other.Rule == Under && !other.admits(l.operand(), nil) && !l.admits(other.operand(), nil)
+		})
+	case AtMost, FromStep:
 		return true
 	case Equals:
 	}
