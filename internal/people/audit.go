@@ -125,7 +125,7 @@ func (s *Service) ExportAudit(ctx context.Context, by identity.Person, search Au
 			for _, row := range rows {
 				cells := []string{strconv.FormatInt(row.ID, 10), row.At.UTC().Format(time.RFC3339)}
 				for _, text := range []string{row.Tenant, row.Actor, row.ActorName, row.Action, row.Subject, row.SubjectEmail, row.Detail} {
-					cells = append(cells, inert(text))
+					cells = append(cells, Inert(text))
 				}
 				_, query.Before = out.Write(cells), row.ID
 			}
@@ -140,7 +140,8 @@ func (s *Service) ExportAudit(ctx context.Context, by identity.Person, search Au
 // splits on semicolons or tabs and so misses the quotes, after those and after a line break.
 var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@＝＋－＠])`)
 
-func inert(text string) string {
+// Inert returns text as a CSV cell that no spreadsheet runs as a formula.
+func Inert(text string) string {
 	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		text = "'" + text
 	}

@@ -1,0 +1,158 @@
+package people_test
+
+import (
+	"bufio"
+	"crypto/rand"
+	"crypto/rsa"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/go-json-experiment/json"
+
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	. "bridle/internal/testkit"
+	"bridle/internal/testkit/browser"
+)
+
+func signInAt(issuer string) string {
+	return `sign_in: [{name: company, issuer: "` + issuer + `", client_id: bridle, client_secret: a-sample-secret, tenant: acme, scopes: [groups],
+  groups: {finance: [approver], staff: []}, attributes: {account_id: org.account}}]`
+}
+
+func TestSigningInThroughARealProvider(t *testing.T) {
+	folder := os.Getenv("BRIDLE_TEST_OIDC_PROVIDER")
+	if folder == "" {
+		t.Skip("BRIDLE_TEST_OIDC_PROVIDER does not name a folder that holds npm's oidc-provider")
+	}
+	w := Empty(t)
+	provider := exec.CommandContext(t.Context(), "node", "testdata/provider.mjs", folder, w.App.People.ReturnAddress("company"))
+	output, err := provider.StdoutPipe()
+	OK(t, err)
+	OK(t, provider.Start())
+	t.Cleanup(func() { _ = provider.Wait() })
+	issuer, found := "", false
+	for lines := bufio.NewScanner(output); !found && lines.Scan(); {
+		issuer, found = strings.CutPrefix(lines.Text(), "issuer ")
+	}
+	w.Apply(signInAt(issuer))
+
+	b := browser.Open(t, w.Client.URL+"/account")
+	b.Screenshot("sign in")
+	b.Click("Continue with company")
+	b.Sees("Sign-in")
+	b.Eval(`document.forms[0].login.value = "pat"; document.forms[0].password.value = "any"`)
+	b.Click("Sign-in")
+	b.Click("Continue")
+	b.Sees("API tokens", "Sample Person", pat, "acme", "approver")
+}
+
+// A pliableProvider signs whatever claims a test gives it, which a real one would not.
+type pliableProvider struct {
+	*httptest.Server
+	mu     sync.Mutex
+	claims fields
+}
+
+func newPliableProvider(t *testing.T) *pliableProvider {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	OK(t, err)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: key}, nil)
+	OK(t, err)
+	p := &pliableProvider{}
+	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch r.URL.Path {
+		case "/authorize":
+			http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"state": {r.FormValue("state")}, "code": {r.FormValue("nonce")}}.Encode(), http.StatusFound)
+		case "/token":
+			claims := map[string]any{"iss": p.URL, "aud": "bridle", "exp": time.Now().Add(time.Hour).Unix(), "nonce": r.FormValue("code"),
+				"sub": "1", "email": pat, "email_verified": true, "groups": []string{"finance"}}
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			maps.Copy(claims, p.claims)
+			token, _ := jwt.Signed(signer).Claims(claims).Serialize()
+			fmt.Fprintf(w, `{"access_token": "a", "token_type": "Bearer", "id_token": %q}`, token)
+		case "/keys":
+			_ = json.MarshalWrite(w, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: key.Public()}}})
+		default:
+			fmt.Fprintf(w, `{"issuer": "%s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token", "jwks_uri": "%[1]s/keys"}`, p.URL)
+		}
+	}))
+	t.Cleanup(p.Close)
+	return p
+}
+
+// admits reports whether a new visitor gets in when the provider changes these claims.
+func (p *pliableProvider) admits(w *World, claims fields) bool {
+	p.mu.Lock()
+	p.claims = claims
+	p.mu.Unlock()
+	v := visit(w.Person)
+	v.send("/signin/company")
+	return v.signedIn()
+}
+
+func TestGroupsDecideWhoSignsInAndWithWhichRoles(t *testing.T) {
+	w := Empty(t)
+	provider := newPliableProvider(t)
+	w.Apply(signInAt(provider.URL))
+	OK(t, w.Try("POST /users", fields{"email": pat, "tenant": "acme", "roles": []string{"owner"}}))
+	account := func() identity.Person {
+		return API[journal.Page[identity.Person]](w.Person, "GET /users?tenant=acme", nil).Items[0]
+	}
+
+	Equal(t, provider.admits(w, fields{"org": fields{"account": "77"}}), true)
+	Equal(t, account().Roles, []string{"approver", "owner"})
+	Equal(t, string(account().Attributes["account_id"]), `"77"`)
+
+	Equal(t, provider.admits(w, fields{"groups": "sales"}), false)
+	Equal(t, account().Roles, []string{"owner"})
+	Equal(t, provider.admits(w, fields{"groups": "staff", "email": "renamed@example.com"}), true)
+	Equal(t, len(account().Attributes), 0)
+
+	OK(t, w.Try("PATCH /users/"+account().ID, fields{"disabled": true}))
+	Equal(t, provider.admits(w, nil), false)
+}
+
+func TestAProvidersWordIsChecked(t *testing.T) {
+	w := Empty(t)
+	provider := newPliableProvider(t)
+	w.Apply(signInAt(provider.URL))
+	OK(t, w.Try("POST /users", fields{"email": "operator@example.com", "roles": []string{"admin"}}))
+	Equal(t, provider.admits(w, nil), true)
+	for name, claims := range map[string]fields{
+		"another client's token":        {"aud": "other"},
+		"another issuer's":              {"iss": "https://other.example"},
+		"an expired one":                {"exp": 1},
+		"another sign-in's":             {"nonce": "other"},
+		"an unverified email":           {"sub": "2", "email": "new@example.com", "email_verified": false},
+		"no word on the email":          {"sub": "2", "email": "new@example.com", "email_verified": nil},
+		"an email that is someone's":    {"sub": "2"},
+		"an email from another tenant":  {"sub": "2", "email": "operator@example.com"},
+		"a newcomer who is in no group": {"sub": "2", "email": "new@example.com", "groups": nil},
+	} {
+		if provider.admits(w, claims) {
+			t.Errorf("%s was taken", name)
+		}
+	}
+	Equal(t, len(API[journal.Page[identity.Person]](w.Person, "GET /users?tenant=acme", nil).Items), 1)
+
+	_, page := visit(w.Person).send("/signin/company/return?state=&code=stolen")
+	Contains(t, page, "began in another browser")
+	Contains(t, Refused(t, w.TryApply(signInAt("http://id.example")), http.StatusUnprocessableEntity), "https")
+	exported, err := w.Client.Raw(t.Context(), "GET /config", "", nil)
+	OK(t, err)
+	Lacks(t, string(exported)+strings.Join(audited(w.Person, ""), ""), "a-sample-secret")
+}
