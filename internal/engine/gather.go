@@ -4,29 +4,19 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
-	"bridle/internal/identity"
+	"bridle/internal/knowledge"
 	"bridle/internal/live"
 	"bridle/internal/run"
-	"bridle/internal/spec"
 )
 
 // A Need is what a run wants evidence for.
-type Need struct {
-	Task      uuid.UUID
-	Requester identity.Person
-	Config    *spec.Config
-	Agent     *spec.Role
-	Brief     string
-	Trial     *run.Trial
-}
+type Need = knowledge.Need
 
 // gathering stages the start of a search for evidence, and returns that search.
 func (w *worker) gathering(g run.Gather) []departure {
 	r, facts := g.Run, w.log.Facts
 	w.log.Add(run.Record{Run: r.ID, Event: &run.Gathering{}})
-	need := Need{Task: w.job.Task, Requester: facts.Requester, Config: facts.Pinned[r.Revision], Agent: facts.Role(r), Brief: r.Brief, Trial: r.Trial}
+	need := Need{Requester: facts.Requester, Agent: facts.Role(r), Live: facts.Live, Brief: r.Brief, Background: background(r), Trial: r.Trial}
 	key := live.StreamKey{Run: r.ID}
 	found := func(gathered run.Gathered) outcome {
 		return func(*run.Task, time.Time) run.Record { return run.Record{Run: key.Run, Event: &gathered} }
@@ -42,4 +32,15 @@ func (w *worker) gathering(g run.Gather) []departure {
 			return found(gathered)
 		},
 	}}
+}
+
+// background is what a brief leans on: the request behind it, or the turn before a follow-up.
+func background(r *run.Run) string {
+	roots := r.Task().Roots()
+	if root := roots[len(roots)-1]; root.Brief != r.Brief {
+		return root.Brief
+	} else if len(roots) > 1 {
+		return roots[len(roots)-2].Brief
+	}
+	return ""
 }

@@ -58,16 +58,18 @@ func (p Passage) Piece() Piece {
 }
 
 // Admit adds candidates, in order, for as long as they fit in room bytes, and notes the rest as left out.
-func (e *Gathered) Admit(candidates []Passage, room int) {
+// It returns the bytes that it used.
+func (e *Gathered) Admit(candidates []Passage, room int) (used int) {
 	for _, p := range candidates {
 		piece := p.Piece()
 		if room -= piece.Size; room >= 0 {
-			e.Passages = append(e.Passages, p)
+			e.Passages, used = append(e.Passages, p), used+piece.Size
 			continue
 		}
 		piece.Reason = "no room in its share of the model's window"
 		e.LeftOut = append(e.LeftOut, piece)
 	}
+	return used
 }
 
 // Kind implements Event.

@@ -1,0 +1,141 @@
+package knowledge
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/text/unicode/norm"
+
+	"bridle/db"
+	"bridle/internal/audit"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/postgres"
+	"bridle/internal/run"
+	"bridle/internal/value"
+)
+
+const (
+	personalMemory = "memory:person"
+	sharedMemory   = "memory:tenant"
+
+	maxFacts    = 200
+	defaultDays = 365
+	maxDays     = 3650
+)
+
+// A Fact is something to remember. It replaces the one with the same subject.
+type Fact struct {
+	Subject string `json:"subject" doc:"What the fact is about, such as \"billing contact\"."`
+	Text    string `json:"fact"`
+	Days    int    `json:"days,omitzero" doc:"How long to keep it: 365 by default."`
+	Shared  bool   `json:"shared,omitzero" doc:"For the whole tenant rather than the caller. It takes an admin."`
+	// Roles that are nil stay as they are, so a correction is never more open by accident.
+	Roles []string `json:"roles,omitzero" doc:"Keeps a shared fact to the holders of one of these."`
+}
+
+// A Memory is a fact as it is kept.
+type Memory struct {
+	ID      uuid.UUID  `json:"id"`
+	Subject string     `json:"subject"`
+	Text    string     `json:"fact"`
+	Shared  bool       `json:"shared"`
+	Roles   []string   `json:"roles,omitempty"`
+	Origin  string     `json:"origin"`
+	Task    *uuid.UUID `json:"task,omitzero"`
+	Updated time.Time  `json:"updated_at"`
+	Expires time.Time  `json:"expires_at"`
+}
+
+func memoryOf(row db.Memory) Memory {
+	return Memory{row.ID, row.Subject, row.Fact, row.Person == "", row.Roles, row.Origin, row.Task, row.UpdatedAt, row.ExpiresAt}
+}
+
+// Memories lists what is kept about by, and what their tenant shares with them, newest first.
+func (s *Service) Memories(ctx context.Context, by identity.Person) (memories []Memory, err error) {
+	rows, err := s.queries.MemoryList(ctx, db.MemoryListParams{Person: by.Key(), Tenant: by.Tenant, Roles: by.Roles, AnyRole: Manages(by, by.Tenant)})
+	for _, row := range rows {
+		memories = append(memories, memoryOf(row))
+	}
+	return memories, err
+}
+
+// recall returns the facts that an agent working for p is shown.
+func (s *Service) recall(ctx context.Context, p identity.Person, question string) (facts []run.Passage, err error) {
+	rows, err := s.queries.MemoryList(ctx, db.MemoryListParams{Person: p.Key(), Tenant: p.Tenant, Roles: p.Roles, Question: value.Clean(question, maxQuestion)})
+	for _, row := range rows[:min(len(rows), recalledFacts)] {
+		fact := run.Passage{Source: personalMemory, Title: row.Subject, Text: row.Fact, Updated: row.UpdatedAt.UTC(), Reason: row.Origin}
+		if row.Person == "" {
+			fact.Source = sharedMemory
+		}
+		facts = append(facts, fact)
+	}
+	return facts, err
+}
+
+// Remember keeps a fact that by wrote.
+func (s *Service) Remember(ctx context.Context, by identity.Person, fact Fact) (Memory, error) {
+	return s.remember(ctx, by, fact, "written by "+by.Ref().Name, nil)
+}
+
+// subjectKey makes "Billing_Contact" and "billing contact" one subject.
+func subjectKey(subject string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(strings.ReplaceAll(subject, "_", " ")))), " ")
+}
+
+func (f Fact) row(by identity.Person) (row db.MemoryPutParams, err error) {
+	access, err := Access{Roles: f.Roles}.checked()
+	row = db.MemoryPutParams{
+		ID: uuid.New(), Tenant: by.Tenant, Roles: access.Roles, Subject: subjectKey(f.Subject), Fact: strings.Join(strings.Fields(f.Text), " "),
+		ExpiresAt: time.Now().AddDate(0, 0, cmp.Or(f.Days, defaultDays)),
+	}
+	switch err := cmp.Or(err, checkLabel("the subject", row.Subject, 100), checkLabel("the fact", row.Fact, 1000)); {
+	case err != nil:
+		return row, err
+	case f.Days < 0 || f.Days > maxDays:
+		return row, fault.Invalid("Keep a fact for 1 to %d days.", maxDays)
+	case f.Shared:
+		return row, mustManage(by, by.Tenant)
+	case len(f.Roles) > 0:
+		return row, fault.Invalid("Only a shared fact can be kept to roles.")
+	}
+	row.Person = by.Key()
+	if id, err := uuid.Parse(by.Key()); err == nil { // a service's customer has no account, and another kind of key
+		row.Account = &id
+	}
+	return row, nil
+}
+
+func (s *Service) remember(ctx context.Context, by identity.Person, fact Fact, origin string, task *uuid.UUID) (kept Memory, err error) {
+	params, err := fact.row(by)
+	if err != nil {
+		return kept, err
+	}
+	params.Origin, params.Task = value.Clean(origin, 300), task
+	err = postgres.InTx(ctx, s.pool, func(q *db.Queries) error {
+		others, err := q.MemoryCountOthers(ctx, db.MemoryCountOthersParams{Person: params.Person, Tenant: params.Tenant, Subject: params.Subject})
+		if err != nil {
+			return err
+		} else if others >= maxFacts {
+			return fault.Conflict("There are already %d facts. Delete one first.", maxFacts)
+		}
+		row, err := q.MemoryPut(ctx, params)
+		if kept = memoryOf(row); err != nil || !fact.Shared {
+			return err
+		}
+		return audit.Record(ctx, q, audit.Entry{Tenant: by.Tenant, By: by.Ref(), Action: "memory.shared", Subject: row.Subject})
+	})
+	return kept, err
+}
+
+// Forget deletes a fact about by or, if they are its admin, one that their tenant shares.
+func (s *Service) Forget(ctx context.Context, by identity.Person, id uuid.UUID) error {
+	deleted, err := s.queries.MemoryDelete(ctx, db.MemoryDeleteParams{ID: id, Tenant: by.Tenant, Person: by.Key(), Shared: Manages(by, by.Tenant)})
+	if err == nil && deleted == 0 {
+		return fault.NotFound("fact")
+	}
+	return err
+}

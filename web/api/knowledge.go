@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/knowledge"
+	"bridle/internal/knowledge/extract"
+	"bridle/internal/run"
+	"bridle/web/site"
+)
+
+type documentUpload struct {
+	Collection string   `path:"collection"`
+	Name       string   `query:"name" required:"true" doc:"Its ending gives the format. A name that exists gets a new version."`
+	Tenant     string   `query:"tenant" doc:"The caller's own by default; * is every tenant."`
+	Version    string   `query:"version"`
+	Effective  string   `query:"effective" doc:"The first day in force."`
+	Until      string   `query:"until" doc:"The last day in force."`
+	Roles      []string `query:"roles" doc:"Separated by commas. Left out, the document keeps those that it has."`
+	Attributes []string `query:"attributes" doc:"NAME=VALUE, separated by commas. Left out, the document keeps those that it has."`
+	RawBody    []byte   `contentType:"application/octet-stream"`
+}
+
+type documentVersion struct {
+	site.ByID
+	N int `path:"n"`
+}
+
+type documentAccess struct {
+	site.ByID
+	Body knowledge.Access
+}
+
+type taskCitation struct {
+	site.ByID
+	Ref string `path:"ref"`
+}
+
+// Knowledge mounts the calls about documents, search and citations.
+func Knowledge(s *site.Site, k *knowledge.Service) {
+	site.Operation(s, "PUT /collections/{collection}/documents", "Upload a document, or its next version",
+		func(ctx context.Context, by identity.Person, in *documentUpload) (knowledge.Stored, error) {
+			return k.Put(ctx, by, knowledge.Upload{
+				Tenant: in.Tenant, Collection: in.Collection, Name: in.Name, Content: in.RawBody,
+				Version: in.Version, Effective: in.Effective, Until: in.Until, Access: knowledge.Access{Roles: in.Roles, Attributes: in.Attributes},
+			})
+		}, func(o *huma.Operation) { o.MaxBodyBytes, o.BodyReadTimeout = extract.MaxFile+1, 5*time.Minute })
+	site.Operation(s, "GET /documents", "List documents",
+		func(ctx context.Context, by identity.Person, in *knowledge.Filter) (journal.Page[knowledge.Document], error) {
+			return k.List(ctx, by, *in)
+		})
+	site.Operation(s, "GET /documents/{id}", "Get a document, with its versions",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (knowledge.Document, error) {
+			return k.Get(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "PUT /documents/{id}/access", "Replace who may be shown a document",
+		func(ctx context.Context, by identity.Person, in *documentAccess) (site.Done, error) {
+			return site.Done{}, k.SetAccess(ctx, by, site.ID(in.ID), in.Body)
+		})
+	site.Operation(s, "DELETE /documents/{id}", "Delete a document",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
+			return site.Done{}, k.Delete(ctx, by, site.ID(in.ID))
+		})
+	site.Operation(s, "GET /documents/{id}/versions/{n}", "List a version's passages",
+		func(ctx context.Context, by identity.Person, in *documentVersion) (journal.Page[run.Passage], error) {
+			passages, err := k.Passages(ctx, by, site.ID(in.ID), in.N)
+			return journal.Page[run.Passage]{Items: passages}, err
+		})
+	site.Operation(s, "DELETE /documents/{id}/versions/{n}", "Delete a version",
+		func(ctx context.Context, by identity.Person, in *documentVersion) (site.Done, error) {
+			return site.Done{}, k.DeleteVersion(ctx, by, site.ID(in.ID), in.N)
+		})
+	site.Operation(s, "POST /documents/search", "Try a search as a given person",
+		func(ctx context.Context, by identity.Person, in *struct{ Body knowledge.Try }) (knowledge.Tried, error) {
+			return k.Try(ctx, by, in.Body)
+		})
+	site.Operation(s, "GET /tasks/{id}/citations/{ref}", "Get a cited passage, as its run was shown it",
+		func(ctx context.Context, by identity.Person, in *taskCitation) (knowledge.Cited, error) {
+			return k.Cited(ctx, by, site.ID(in.ID), in.Ref)
+		})
+}
+
+// Memory mounts the calls about what is remembered of the caller.
+func Memory(s *site.Site, k *knowledge.Service) {
+	site.Operation(s, "GET /memory", "List what is remembered about the caller and their tenant",
+		func(ctx context.Context, by identity.Person, _ *struct{}) (journal.Page[knowledge.Memory], error) {
+			memories, err := k.Memories(ctx, by)
+			return journal.Page[knowledge.Memory]{Items: memories}, err
+		})
+	site.Operation(s, "POST /memory", "Add a fact, or correct the one with its subject",
+		func(ctx context.Context, by identity.Person, in *struct{ Body knowledge.Fact }) (knowledge.Memory, error) {
+			return k.Remember(ctx, by, in.Body)
+		})
+	site.Operation(s, "DELETE /memory/{id}", "Delete a fact",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
+			return site.Done{}, k.Forget(ctx, by, site.ID(in.ID))
+		})
+}
