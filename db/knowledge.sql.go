@@ -428,11 +428,11 @@ WITH readable AS NOT MATERIALIZED (
 )
 SELECT hits.version, hits.n::integer AS n FROM hits GROUP BY hits.version, hits.n
 ORDER BY sum(hits.rarity * hits.count / (hits.count + 1.5::float8 * (0.25 + 0.75 * (hits.length / hits.mean_length)))) DESC, hits.version, hits.n
-LIMIT $1
+LIMIT $1::integer
 `
 
 type SearchByWordsParams struct {
-	Most        int32
+	Most        int
 	Collections []string
 	Tenant      string
 	Roles       []string

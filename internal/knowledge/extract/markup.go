@@ -22,6 +22,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // frontMatter needs a key on its first line, which tells it from text between two rules.
@@ -73,6 +75,10 @@ func sections(d Document, markdown string) Document {
 }
 
 func readHTML(_ context.Context, file []byte) (Document, error) {
+	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil || len(file) == 0 {
+		return Document{}, err
+	}
 	declared := ""
 	if utf8.Valid(file) { // the standard's own rule looks at only the first 1024 bytes
 		declared = "text/html; charset=utf-8"
@@ -101,5 +107,5 @@ func readHTML(_ context.Context, file []byte) (Document, error) {
 	if err != nil {
 		return d, fmt.Errorf("its HTML cannot be read: %w", err)
 	}
-	return sections(d, html.UnescapeString(strings.TrimPrefix(string(markdown), "\ufeff"))), nil
+	return sections(d, html.UnescapeString(string(markdown))), nil
 }

@@ -1,0 +1,116 @@
+package knowledge_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"bridle/internal/client"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/knowledge"
+	"bridle/internal/run"
+	. "bridle/internal/scripted"
+	. "bridle/internal/testkit"
+)
+
+func TestQuestionsInPlainSentences(t *testing.T) {
+	w := Start(t, desk)
+	for i, text := range []string{
+		"The customer account shows each customer's plan.", "A customer may cancel/pause at any time.", "Error ERR_4021 means that the customer's card expired.",
+		"Звоните в ПОДДЕРЖКУ.", "退款需要十四天。",
+	} {
+		upload(w.Person, fmt.Sprint(i, ".txt"), text)
+	}
+	for question, first := range map[string]string{
+		"How does a customer go about cancelling their thing?": "may cancel", "what's err-4021 & (why) | 'this'!": "ERR_4021", "поддержку": "Звоните", "如何退款": "十四",
+	} {
+		Contains(t, search(w.Person, question).Passages[0].Text, first)
+	}
+	Equal(t, search(w.Person, "what is the \x00 ?").Passages, nil)
+}
+
+func TestAChangeOfLanguageIndexesAgain(t *testing.T) {
+	w := Start(t, desk)
+	upload(w.Person, "a.md", "Die Rechnungen kommen monatlich.")
+	Equal(t, search(w.Person, "Rechnung").Passages, nil)
+	w.Apply("collections: [{name: policies, language: german}]")
+	Eventually(t, "the singular finds the plural", func() bool { return len(search(w.Person, "Rechnung").Passages) == 1 })
+}
+
+func embedded(w *World) {
+	w.T.Helper()
+	Eventually(w.T, "everything is embedded", func() bool {
+		for _, d := range API[journal.Page[knowledge.Document]](w.Person, "GET /documents", nil).Items {
+			if d.Current().Embedding {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func TestHybridSearchOutlivesItsModel(t *testing.T) {
+	w := Start(t, desk)
+	upload(w.Person, "a.md", "Park your automobile outside")
+	upload(w.Person, "b.md", strings.Repeat("# Lunch\nLunch is at noon\n", 40))
+	Equal(t, search(w.Person, "car").Passages, nil)
+
+	for _, dimensions := range []int{64, 96} {
+		model := newEmbedder(t, dimensions)
+		w.Apply(model.config())
+		embedded(w)
+		Equal(t, model.texts.Load(), 41)
+		found := search(w.Person, "car")
+		Equal(t, []string{found.Passages[0].Text, found.Passages[0].Reason, found.Note}, []string{"Park your automobile outside", "ranked 1 by meaning", ""})
+		Equal(t, search(w.Person, "park").Passages[0].Reason, "ranked 1 by words and 1 by meaning")
+		model.down.Store(true)
+	}
+
+	d := upload(w.Person, "c.md", "Bicycles go inside")
+	w.Model.Plays("", citeAll)
+	task := ask(w.Person, "desk", "Where do bicycles go?")
+	Contains(t, task.Conclusion, "Bicycles go inside")
+	Contains(t, w.Story(task), "The embedding model vectors could not be used, so the search was by words alone.")
+	Eventually(t, "the document shows the cause", func() bool {
+		return strings.Contains(API[knowledge.Document](w.Person, "GET /documents/"+d.ID.String(), nil).Current().Problem, "503: out of order")
+	})
+}
+
+func TestEvidenceKeepsToItsShareOfTheWindow(t *testing.T) {
+	w := Start(t, desk, "models: [{name: default, base_url: $MODEL, model: scripted, context_tokens: 4000}]")
+	upload(w.Person, "a.md", strings.Repeat(strings.Repeat("Refunds take time. ", 80)+"\n\n", 6))
+	w.Model.Replies(Say("Soon."))
+	task := ask(w.Person, "desk", "refunds")
+	Equal(t, len(shown(w.Model.Last())), 2)
+	for _, e := range w.Events(task) {
+		if e.Kind == "model.requested" {
+			Equal(t, strings.Count(string(e.Data), "no room in its share"), 4)
+		}
+	}
+}
+
+func TestAFollowUpIsSearchedWithTheTurnBefore(t *testing.T) {
+	w := Start(t, desk)
+	upload(w.Person, "a.md", "Annual billing is in advance.")
+	upload(w.Person, "b.md", "Annual refunds are pro rata.")
+	w.Model.Replies(Say("Yes."))
+	task := ask(w.Person, "desk", "Do you give refunds?")
+	OK(t, w.Try("POST /tasks/"+task.ID.String()+"/messages", client.Fields{"text": "And for annual ones?"}))
+	w.Ends(task, run.Completed)
+	Equal(t, texts(shown(w.Model.Last())), []string{"Annual refunds are pro rata.", "Annual billing is in advance."})
+}
+
+func TestATrialSeesOnlyItsOwnSamples(t *testing.T) {
+	w := Start(t, desk)
+	upload(w.Person, "real.md", "Real refunds.", "tenant=*")
+	me := API[identity.Person](w.Person, "GET /me", nil)
+	OK(t, w.Try("POST /memory", client.Fields{"subject": "real", "fact": "A real fact."}))
+	live := w.App.Config.Known().Config
+	gathered := w.App.Knowledge.Gather(t.Context(), knowledge.Need{Requester: me, Agent: live.Role("desk"), Live: live, Brief: "refunds", Trial: &run.Trial{Fixture: []byte(`{
+		"name": "A scenario", "memory": {"tone": "A sample fact."}, "documents": [{"name": "sample", "text": "Sample refunds."},
+		{"name": "kept", "text": "Refunds for finance.", "roles": ["finance"]}, {"name": "far", "collection": "other", "text": "Refunds elsewhere."}]}`)}})
+	Equal(t, texts(gathered.Passages), []string{"A sample fact.", "Sample refunds."})
+	Equal(t, gathered.Passages[1].Source, "knowledge:policies/sample")
+	Equal(t, len(API[journal.Page[knowledge.Document]](w.Person, "GET /documents", nil).Items), 1)
+}
