@@ -45,6 +45,36 @@ type Delivery struct {
 	DueAt       *time.Time
 }
 
+type Document struct {
+	ID         uuid.UUID
+	Tenant     string
+	Collection string
+	Name       string
+	Roles      []string
+	Attributes []string
+}
+
+type DocumentVersion struct {
+	ID           int64
+	Document     uuid.UUID
+	N            int
+	Label        string
+	Title        string
+	Digest       []byte
+	Author       string
+	CreatedAt    time.Time
+	Effective    *time.Time
+	EndsAt       *time.Time
+	StartsAt     time.Time
+	SupersededAt *time.Time
+	Passages     int
+	Words        int
+	Language     string
+	EmbeddedWith string
+	ClaimedUntil time.Time
+	Problem      string
+}
+
 type Draft struct {
 	Name      string
 	File      []byte
@@ -84,6 +114,13 @@ type Memory struct {
 	Task      *uuid.UUID
 	UpdatedAt time.Time
 	ExpiresAt time.Time
+}
+
+type Passage struct {
+	Version int64
+	N       int
+	Heading string
+	Body    string
 }
 
 type Revision struct {

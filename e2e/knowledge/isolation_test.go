@@ -111,7 +111,7 @@ func TestNothingCrossesATenantOrRole(t *testing.T) {
 			for i, p := range people {
 				Equal(t, wordsIn(fmt.Sprint(memories(users[i]))), wordsFor(p, facts))
 				task := ask(users[i], "keeper", "policy")
-				seen, allowed := wordsIn(string(w.Model.Last().Body)), wordsFor(p, slices.Concat(documents, facts))
+				seen, allowed := wordsIn(fmt.Sprint(w.Model.Last().Said, w.Model.Last().Results)), wordsFor(p, slices.Concat(documents, facts))
 				Equal(t, slices.DeleteFunc(slices.Clone(seen), func(word string) bool { return slices.Contains(allowed, word) }), nil)
 				for ref, word := range wordOf {
 					route := "GET /tasks/" + task.ID.String() + "/citations/" + ref

@@ -43,13 +43,17 @@ type taskCitation struct {
 
 // Knowledge mounts the calls about documents, search and citations.
 func Knowledge(s *site.Site, k *knowledge.Service) {
+	file := &huma.RequestBody{}
 	site.Operation(s, "PUT /collections/{collection}/documents", "Upload a document, or its next version",
 		func(ctx context.Context, by identity.Person, in *documentUpload) (knowledge.Stored, error) {
 			return k.Put(ctx, by, knowledge.Upload{
 				Tenant: in.Tenant, Collection: in.Collection, Name: in.Name, Content: in.RawBody,
 				Version: in.Version, Effective: in.Effective, Until: in.Until, Access: knowledge.Access{Roles: in.Roles, Attributes: in.Attributes},
 			})
-		}, func(o *huma.Operation) { o.MaxBodyBytes, o.BodyReadTimeout = extract.MaxFile+1, 5*time.Minute })
+		}, func(o *huma.Operation) {
+			o.RequestBody, o.MaxBodyBytes, o.BodyReadTimeout = file, extract.MaxFile+1, 5*time.Minute
+		})
+	file.Required = false // so that an empty file is refused in words about a file
 	site.Operation(s, "GET /documents", "List documents",
 		func(ctx context.Context, by identity.Person, in *knowledge.Filter) (journal.Page[knowledge.Document], error) {
 			return k.List(ctx, by, *in)
