@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"bridle/internal/extract"
 	"bridle/internal/fault"
@@ -144,6 +145,9 @@ func tail(text string, limit int) string {
 // originate makes a call of the harness's own. It reaches the workspace as any other does: through a committed intent.
 func (r *Run) originate(e Originated, arguments value.Object, f Facts) Action {
 	e.Tool = map[Job]string{WriteFile: "write_file", CheckFile: "shell", FinalCheck: "shell"}[e.Job]
+	if timeout := time.Duration(f.Role(r).Generates.CheckTimeout); timeout > 0 && e.Job != WriteFile {
+		arguments["timeout_seconds"] = int((timeout + time.Second - 1) / time.Second)
+	}
 	t := f.Pinned[r.Revision].Source(tool.Builtin + "/" + e.Tool)
 	if t == nil || !t.Usable() && r.Trial == nil {
 		problem := "it is missing"

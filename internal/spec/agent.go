@@ -61,7 +61,9 @@ type Generates struct {
 	Check      string `json:"check,omitempty"`
 	FinalCheck string `json:"final_check,omitempty"`
 	Repairs    *int   `json:"repairs,omitzero"`
-	EscalateTo string `json:"escalate_to,omitempty"`
+	// CheckTimeout, when unset, is the shell's own default.
+	CheckTimeout Duration `json:"check_timeout,omitzero"`
+	EscalateTo   string   `json:"escalate_to,omitempty"`
 }
 
 // DefaultRepairs is how often a failing check sends a file back, unless the agent says otherwise.

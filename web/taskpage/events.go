@@ -82,6 +82,8 @@ func activity(r *run.Run) string {
 		return ""
 	case r.Stop != nil:
 		return "Stopping"
+	case r.Delay != "":
+		return "Waiting for " + r.Delay
 	case last == nil && len(r.Children) == 0:
 		return "Starting"
 	case r.Asking == nil:
