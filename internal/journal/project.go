@@ -53,7 +53,9 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	}
 	for _, a := range t.Approvals {
 		if a.Opened.Equal(t.Now) || a.Closed.Equal(t.Now) || slices.Contains(decided, a.Approval) {
-			err = errors.Join(err, c.Queries.ApprovalPut(ctx, db.ApprovalPutParams(approvalRow(a))))
+			row := approvalRow(a)
+			row.ForRequester = a.WaitsFor(c.Facts.Requester) // whose roles may have changed
+			err = errors.Join(err, c.Queries.ApprovalPut(ctx, db.ApprovalPutParams(row)))
 			c.Announce(live.Inbox)
 		}
 	}

@@ -36,6 +36,7 @@ type Role struct {
 	CatalogueBytes, Window, MostTools int
 
 	byName map[string]*tool.Tool
+	rules  map[string]*Approval
 }
 
 // Compile resolves a snapshot. It cannot fail: what is wrong with a tool shows on that tool.
@@ -67,7 +68,7 @@ func Compile(revision int64, snapshot Snapshot, builtins []tool.Tool) *Config {
 }
 
 func (c *Config) compileRole(agent Agent) *Role {
-	role := &Role{Agent: agent, byName: map[string]*tool.Tool{}}
+	role := &Role{Agent: agent, byName: map[string]*tool.Tool{}, rules: c.rules}
 	for _, t := range c.Tools {
 		if t.Usable() && matches(agent.Tools, t.Name) {
 			role.Catalogue, role.byName[t.Name] = append(role.Catalogue, t), t
@@ -119,7 +120,7 @@ func (r *Role) Tool(name string) *tool.Tool {
 // still plans, and so learns that it has no tools.
 func (r *Role) Plans() bool { return len(r.Tools) > 0 || r.Generates != nil }
 
-// Preapproves reports whether the agent's standing grant covers t.
+// Preapproves reports whether the agent's standing grant covers t. It never covers a tool with an approval rule of its own.
 func (r *Role) Preapproves(t *tool.Tool) bool {
-	return r != nil && t.Effect != tool.Write && !t.Outbound && slices.Contains(r.Preapproved, t.Effect)
+	return r != nil && t.Effect != tool.Write && !t.Outbound && r.rules[t.Name] == nil && slices.Contains(r.Preapproved, t.Effect)
 }
