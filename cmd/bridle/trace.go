@@ -1,3 +1,106 @@
 package main
 
-type traceCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"bridle/internal/client"
+	"bridle/internal/plan"
+	"bridle/internal/trace"
+	"bridle/internal/trace/explain"
+)
+
+type traceCommands struct {
+	Trace traceCommand `cmd:"" help:"Print a task's trace, one line a step."`
+	Erase eraseCommand `cmd:"" help:"Erase a task or a person, for good."`
+}
+
+type traceCommand struct {
+	remote
+	ID     string `arg:"" help:"The task's id."`
+	Export bool   `help:"Print the whole trace as one JSON file, with every event and model request." env:"-"`
+}
+
+func (c *traceCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	route := "GET /tasks/" + url.PathEscape(c.ID) + "/trace"
+	if c.Export {
+		file, err := api.Open(ctx, route+"/export", "", nil)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(os.Stdout, file)
+		return err
+	}
+	t, err := client.Call[trace.Explanation](ctx, api, route, nil)
+	if err != nil {
+		return err
+	}
+	for _, row := range t.Timeline {
+		fmt.Println(printable(traceLine(row)))
+	}
+	if verdict := t.Triage[len(t.Triage)-1].Verdict; verdict.Boundary != "" {
+		fmt.Println(printable(fmt.Sprintf("\nIt went wrong at the %s boundary. %s", explain.BoundaryWords(verdict.Boundary), verdict.Text)))
+	}
+	return nil
+}
+
+func traceLine(row *explain.Row) string {
+	var notes []string
+	if took := row.Took().Round(time.Millisecond); took > 0 {
+		notes = append(notes, took.String())
+	}
+	if row.Usage.Tokens() > 0 {
+		notes = append(notes, plan.Count(row.Usage.Tokens(), "token"))
+	}
+	if row.Usage.Cost > 0 {
+		notes = append(notes, explain.Cost(row.Usage.Cost))
+	}
+	if row.Boundary != "" {
+		notes = append(notes, "fault: "+explain.BoundaryWords(row.Boundary))
+	}
+	line := fmt.Sprintf("%s  %-10s  %s%s", row.At.Local().Format(time.DateTime), row.Phase, strings.Repeat("  ", row.Depth), row.Title)
+	if notes != nil {
+		line += " (" + strings.Join(notes, ", ") + ")"
+	}
+	if row.Detail != "" {
+		line += ": " + row.Detail
+	}
+	return line
+}
+
+type eraseCommand struct {
+	remote
+	Task   string `help:"A task's id." xor:"what" required:"" env:"-" placeholder:"ID"`
+	Person string `help:"A user's email or id, or the key of a service's customer." xor:"what" required:"" env:"-" placeholder:"WHO"`
+	Yes    bool   `help:"Confirm that this cannot be undone." env:"-"`
+}
+
+func (c *eraseCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	} else if !c.Yes {
+		return errors.New("an erasure cannot be undone: add --yes to go ahead")
+	}
+	erased := trace.Erased{Tasks: 1}
+	if c.Task != "" {
+		_, err = api.Raw(ctx, "DELETE /tasks/"+url.PathEscape(c.Task), "", nil)
+	} else {
+		erased, err = client.Call[trace.Erased](ctx, api, "POST /erasures", client.Fields{"person": c.Person})
+	}
+	if err == nil {
+		fmt.Printf("Erased %s.\n", plan.Count(erased.Tasks, "task"))
+	}
+	return err
+}

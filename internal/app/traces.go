@@ -3,12 +3,12 @@ package app
 import (
 	"context"
 
-	"github.com/labstack/echo/v4"
+	"github.com/google/uuid"
 
-	"bridle/internal/identity"
 	"bridle/internal/trace"
+	"bridle/internal/trace/telemetry"
 	"bridle/web/api"
-	"bridle/web/site"
+	"bridle/web/overviewpage"
 	"bridle/web/tracepage"
 )
 
@@ -17,10 +17,21 @@ type tracesArea struct {
 }
 
 // openTraces wires the trace explorer, telemetry and erasure.
-func (a *App) openTraces(context.Context) error {
-	a.Traces = &trace.Service{Journal: a.Journal}
+func (a *App) openTraces(ctx context.Context) error {
+	observer, err := telemetry.Open(ctx, a.Log)
+	if err != nil {
+		return err
+	}
+	a.onClose(observer.Close)
+	a.Traces = &trace.Service{
+		Pool: a.Pool, Journal: a.Journal, Config: a.Config, People: a.People, Hub: a.Hub, Log: a.Log, Observe: observer.Observe,
+		RemoveFiles: func(task uuid.UUID) error { return a.Bench.Store.Of(task).Erase() },
+	}
+	a.Journal.Project(trace.Backlog)
+	a.whileRunning(a.Traces.Index)
+	a.whileRunning(func(ctx context.Context) { a.Traces.Retain(ctx, a.Node.Paused) })
 	api.Traces(a.Site, a.Traces)
 	tracepage.Mount(a.Site, a.Traces)
-	a.Site.Get("/admin", func(c echo.Context, _ identity.Person) error { return site.Redirect(c, "/admin/agents") })
+	overviewpage.Mount(a.Site, a.Traces)
 	return nil
 }

@@ -1,19 +1,27 @@
-// Package trace holds the use cases that read a task's log as a record.
+// Package trace holds the use cases that read a task's log as a record, search and count all logs,
+// and erase them.
 package trace
 
 import (
-	"cmp"
 	"context"
-	"strconv"
+	"log/slog"
+	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
 
+	"bridle/db"
+	"bridle/internal/audit"
+	"bridle/internal/config"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/people"
+	"bridle/internal/spec"
+	"bridle/internal/trace/explain"
+	"bridle/internal/value"
 )
 
 // Reader is the role by which an admin lets someone read the traces of the tasks that they can see.
@@ -21,7 +29,20 @@ const Reader = "trace_reader"
 
 // A Service holds the use cases.
 type Service struct {
+	Pool    *pgxpool.Pool
 	Journal *journal.Journal
+	Config  *config.Store
+	People  *people.Service
+	Hub     *live.Hub
+	Log     *slog.Logger
+	// RemoveFiles removes a task's workspace, if it has one.
+	RemoveFiles func(task uuid.UUID) error
+	// Observe is shown each task once its events after the first so many have been indexed.
+	Observe func(ctx context.Context, t *explain.Timeline, after int)
+
+	// turn keeps this node's indexers from holding a connection each while they wait for the lock.
+	turn  sync.Mutex
+	reads recentReads
 }
 
 // MayRead reports whether p may read the trace of a task that p can see.
@@ -29,58 +50,128 @@ func MayRead(p identity.Person, tenant string) bool {
 	return p.HasAny(tenant, identity.Admin, identity.Auditor, Reader)
 }
 
-// Open returns a task's whole log.
-func (s *Service) Open(ctx context.Context, by identity.Person, task uuid.UUID) (*journal.Log, error) {
-	log, err := s.Journal.Open(ctx, task)
-	if err == nil && (!log.Task.VisibleTo(by) || !MayRead(by, log.Task.Requester.Tenant)) {
-		return nil, fault.NotFound("task")
+// Oversees reports whether p may read every trace of p's tenant, and their totals.
+func Oversees(p identity.Person) bool { return p.HasAny(p.Tenant, identity.Admin, identity.Auditor) }
+
+// scope returns the tenant that by asks about, or "" for all.
+func scope(by identity.Person, tenant string) (string, error) {
+	if by.Tenant == identity.DefaultTenant && Oversees(by) {
+		return value.Clean(tenant, 300), nil
+	} else if tenant != "" && tenant != by.Tenant {
+		return "", fault.NotFound("tenant")
 	}
-	return log, err
+	return by.Tenant, nil
 }
 
-// An Event is one entry of a task's log.
-type Event struct {
-	Run  int            `json:"run" doc:"From 1, in the order that runs started; 0 for the task as a whole."`
-	Seq  int            `json:"seq"`
-	At   time.Time      `json:"at"`
-	Kind string         `json:"kind"`
-	Data jsontext.Value `json:"data"`
+// A Reading names the trace that someone wants.
+type Reading struct {
+	Task uuid.UUID
+	// Unmasked asks for the masked values too, which only an admin is given.
+	Unmasked bool
 }
 
-const eventsPerPage = 2000
-
-// Events lists a task's events, those of its child runs included.
-func (s *Service) Events(ctx context.Context, by identity.Person, task uuid.UUID, cursor string) (page journal.Page[Event], err error) {
-	log, err := s.Open(ctx, by, task)
-	if err != nil {
-		return page, err
-	}
-	after, err := strconv.Atoi(cmp.Or(cursor, "0"))
-	if err != nil || after < 0 || after > len(log.Records) {
-		return page, fault.Invalid("That is not a cursor of this list.")
-	}
-	records := log.Records[after:]
-	if len(records) > eventsPerPage {
-		records, page.Next = records[:eventsPerPage], strconv.Itoa(after+eventsPerPage)
-	}
-	for _, record := range records {
-		data, err := json.Marshal(record.Event)
-		if err != nil {
-			return page, err
-		}
-		page.Items = append(page.Items, Event{record.Run, record.Seq, record.At, record.Event.Kind(), data})
-	}
-	return page, nil
-}
-
-// Request returns the body of the task's n-th model request, byte for byte.
-func (s *Service) Request(ctx context.Context, by identity.Person, task uuid.UUID, n int) ([]byte, error) {
-	log, err := s.Open(ctx, by, task)
+// Open returns a task's trace, and records that it was read.
+func (s *Service) Open(ctx context.Context, by identity.Person, r Reading) (*explain.Trace, error) {
+	log, err := journal.Read(ctx, db.New(s.Pool), r.Task)
 	if err != nil {
 		return nil, err
 	}
-	if n < 1 || n > len(log.Task.Requests) {
-		return nil, fault.NotFound("model request")
+	return s.show(ctx, by, log, r.Unmasked)
+}
+
+// Follow returns a function that gives the trace as it stands, and reads only what is new since its last call.
+func (s *Service) Follow(task uuid.UUID) func(context.Context, identity.Person) (*explain.Trace, error) {
+	var log *journal.Log
+	return func(ctx context.Context, by identity.Person) (_ *explain.Trace, err error) {
+		if log == nil {
+			log, err = s.Journal.Open(ctx, task)
+		} else {
+			err = s.Journal.Sync(ctx, log)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s.show(ctx, by, log, false)
 	}
-	return log.Task.Requests[n-1].Bytes()
+}
+
+func (s *Service) show(ctx context.Context, by identity.Person, log *journal.Log, unmasked bool) (*explain.Trace, error) {
+	q, task := db.New(s.Pool), log.Task
+	entry := audit.Entry{Tenant: task.Requester.Tenant, By: by.Ref(), Action: "trace.read", Subject: task.ID.String()}
+	if !task.VisibleTo(by) || !MayRead(by, entry.Tenant) {
+		return nil, fault.NotFound("task")
+	} else if unmasked && !by.HasAny(entry.Tenant, identity.Admin) {
+		return nil, fault.Forbidden("Only an admin can read what is masked.")
+	} else if unmasked {
+		entry.Action = "trace.unmasked"
+	}
+	if err := s.reads.record(ctx, q, entry); err != nil {
+		return nil, err
+	}
+	now, err := s.Config.Live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	trace, err := s.traceOf(ctx, log, now.Config)
+	if err != nil {
+		return nil, err
+	} else if unmasked {
+		trace.Mask = nil
+	}
+	deliveries, err := q.DeliveryListOfTask(ctx, task.ID)
+	for _, d := range deliveries {
+		delivery := explain.Delivery{
+			Destination: d.Destination, Event: d.Type, Run: d.Run, State: explain.DeliveryState(d.State),
+			Attempts: d.Attempts, Problem: d.Error, At: d.CreatedAt.UTC(),
+		}
+		if d.AttemptedAt != nil {
+			delivery.Ended = d.AttemptedAt.UTC()
+		}
+		// A delivery can be newer than the log that was read.
+		if task.Run(d.Run) != nil {
+			trace.Deliveries = append(trace.Deliveries, delivery)
+		}
+	}
+	return trace, err
+}
+
+func (s *Service) traceOf(ctx context.Context, log *journal.Log, now *spec.Config) (_ *explain.Trace, err error) {
+	trace := &explain.Trace{
+		Task: log.Task, Records: log.Records, Pinned: map[int64]*spec.Config{},
+		Mask: explain.NewMask(now.Document.Tenant(log.Task.Requester.Tenant).Mask, log.Records),
+	}
+	for _, r := range log.Task.Runs {
+		if trace.Pinned[r.Revision], err = s.Config.Revision(ctx, r.Revision); err != nil {
+			return nil, err
+		}
+	}
+	return trace, nil
+}
+
+// sameVisit is how long one entry in the audit log stands for a person's further reads of a trace.
+const sameVisit = 10 * time.Minute
+
+// recentReads keeps a live page, or a walk through its rows, from filling the audit log.
+type recentReads struct {
+	mu    sync.Mutex
+	since time.Time
+	seen  map[audit.Entry]bool
+}
+
+func (r *recentReads) record(ctx context.Context, q *db.Queries, entry audit.Entry) error {
+	r.mu.Lock()
+	if time.Since(r.since) > sameVisit {
+		r.since, r.seen = time.Now(), map[audit.Entry]bool{}
+	}
+	seen := r.seen[entry]
+	r.mu.Unlock()
+	if seen {
+		return nil
+	} else if err := audit.Record(ctx, q, entry); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seen[entry] = true
+	return nil
 }

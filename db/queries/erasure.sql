@@ -1,0 +1,57 @@
+-- name: ErasureFence :execrows
+-- Takes the log's next place, as any writer would.
+INSERT INTO commits (task, seq, format, at, events) VALUES ($1, $2, 0, now(), '') ON CONFLICT DO NOTHING;
+
+-- name: ErasureOfTask :exec
+WITH emptied AS (UPDATE commits c SET format = 0, events = '' WHERE c.task = @id),
+     no_approvals AS (DELETE FROM approvals a WHERE a.task = @id),
+     no_submissions AS (DELETE FROM submissions s WHERE s.task = @id),
+     no_jobs AS (DELETE FROM river_job j WHERE j.args @> jsonb_build_object('task', @id::uuid)),
+     no_task AS (DELETE FROM tasks t WHERE t.id = @id)
+INSERT INTO erasures (task) VALUES (@id);
+
+-- name: ErasureListWithFiles :many
+SELECT task FROM erasures WHERE NOT files_removed LIMIT 1000;
+
+-- name: ErasureFilesRemoved :exec
+UPDATE erasures SET files_removed = true WHERE task = $1;
+
+-- name: ErasureForget :exec
+WITH old AS (DELETE FROM erasures e WHERE e.at < @before AND e.files_removed RETURNING e.task)
+DELETE FROM commits WHERE task = ANY (ARRAY(SELECT task FROM old));
+
+-- name: ErasureTenants :many
+-- Skips through the index from tenant to tenant. A service's customers may have tenants that no table lists.
+WITH RECURSIVE found AS (
+    SELECT min(t.tenant) AS tenant FROM tasks t WHERE NOT t.trial
+    UNION ALL
+    SELECT (SELECT min(t.tenant) FROM tasks t WHERE NOT t.trial AND t.tenant > found.tenant) FROM found WHERE found.tenant IS NOT NULL
+)
+SELECT found.tenant::text FROM found WHERE found.tenant IS NOT NULL UNION SELECT tenant FROM tasks WHERE trial;
+
+-- name: ErasureListDue :many
+SELECT t.id FROM tasks t
+WHERE t.tenant = @tenant AND (t.trial OR NOT t.trial) AND t.id < @before AND t.updated_at < @cutoff
+  AND t.status = 'finished' AND t.open_approvals = 0 AND t.node IS NULL
+  AND NOT EXISTS (SELECT FROM deliveries d WHERE d.task = t.id AND d.due_at IS NOT NULL)
+LIMIT @most;
+
+-- name: ErasureListOfRequester :many
+SELECT t.id FROM tasks t WHERE t.requester = @requester AND NOT t.trial;
+
+-- name: ErasureListNaming :many
+-- The index lacks what a person has done in a task that is still at work, and the approvals have their votes.
+SELECT x.task FROM traces x WHERE x.terms @> ARRAY[@term::text]
+UNION SELECT a.task FROM approvals a JOIN tasks t ON t.id = a.task WHERE t.node IS NOT NULL AND @key::text = ANY (a.voters);
+
+-- name: ErasureOfTerms :exec
+UPDATE traces SET terms = '{}' WHERE task = $1;
+
+-- name: CommitRewrite :exec
+UPDATE commits SET events = @events WHERE task = @task AND seq = @seq AND format = @format;
+
+-- name: ErasureOfPerson :exec
+WITH renamed AS (UPDATE audit a SET actor_name = @stand_in WHERE a.actor = @key),
+     no_revisions AS (UPDATE revisions r SET author = @stand_in WHERE r.author = ANY (@names::text[])),
+     no_versions AS (UPDATE document_versions v SET author = @stand_in WHERE v.author = ANY (@names::text[]))
+DELETE FROM users u WHERE u.id = sqlc.narg(account);

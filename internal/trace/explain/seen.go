@@ -1,0 +1,127 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/prompt"
+	"bridle/internal/run"
+)
+
+// Seen is one model request, as pieces that a person can read.
+type Seen struct {
+	*run.Request
+	Size   int
+	Pieces []Piece
+	// Omitted is what was considered for the request, and did not go in.
+	Omitted []run.Piece
+	// Tools names the tools that the request offered.
+	Tools []string
+}
+
+// A Piece is a part of a request, with its text.
+type Piece struct {
+	run.Piece
+	Role, Text string
+	// New means that the run's request before did not have it.
+	New bool
+}
+
+// Body returns a request as it was sent, but for what is masked.
+func (t *Trace) Body(q *run.Request) ([]byte, error) {
+	body, err := q.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	return t.Mask.JSON(body), nil
+}
+
+// Seen reads a request's pieces out of its own bytes, so that they cannot differ from what was sent.
+func (t *Trace) Seen(q *run.Request) (*Seen, error) {
+	body, err := q.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	seen := &Seen{Request: q, Size: len(body)}
+	for _, offer := range gjson.GetBytes(body, "tools").Array() {
+		seen.Tools = append(seen.Tools, offer.Get("function.name").Str+offer.Get("name").Str)
+	}
+	messages := messagesOf(body)
+	for i, recorded := range q.AllPieces() {
+		piece := Piece{Piece: recorded, New: i >= q.KeptPieces}
+		if recorded.Message < len(messages) {
+			m := &messages[recorded.Message]
+			size := min(recorded.Size, len(m.text))
+			piece.Role, piece.Text = m.role, strings.TrimSpace(t.Mask.Text(m.text[:size])+t.Mask.Text(m.calls))
+			m.text = strings.TrimPrefix(m.text[size:], prompt.Separator)
+		}
+		piece.Source, piece.Reason = t.line(piece.Source), t.line(piece.Reason)
+		seen.Pieces = append(seen.Pieces, piece)
+	}
+	for _, piece := range q.LeftOut {
+		piece.Source, piece.Reason = t.line(piece.Source), t.line(piece.Reason)
+		seen.Omitted = append(seen.Omitted, piece)
+	}
+	return seen, nil
+}
+
+type message struct{ role, text, calls string }
+
+// messagesOf reads the messages of either API.
+func messagesOf(body []byte) (messages []message) {
+	for _, m := range gjson.GetBytes(body, "messages").Array() {
+		read := message{role: m.Get("role").Str, text: m.Get("content").Str}
+		for _, call := range m.Get("tool_calls.#.function").Array() {
+			read.calls += callLine(call)
+		}
+		messages = append(messages, read)
+	}
+	// The Responses API spreads one reply over several items.
+	for _, item := range gjson.GetBytes(body, "input").Array() {
+		kind, role := item.Get("type").Str, item.Get("role").Str
+		if kind == "function_call_output" {
+			messages = append(messages, message{role: string(prompt.Tool), text: item.Get("output").Str})
+			continue
+		} else if role != "" && role != string(prompt.Assistant) {
+			messages = append(messages, message{role: role, text: item.Get("content").Str})
+			continue
+		}
+		if len(messages) == 0 || messages[len(messages)-1].role != string(prompt.Assistant) {
+			messages = append(messages, message{role: string(prompt.Assistant)})
+		}
+		reply := &messages[len(messages)-1]
+		if kind == "message" {
+			reply.text += item.Get("content.0.text").Str
+		} else if kind == "function_call" {
+			reply.calls += callLine(item)
+		}
+	}
+	return messages
+}
+
+func callLine(call gjson.Result) string {
+	return fmt.Sprintf("\nCalls %s %s", call.Get("name").Str, call.Get("arguments").Str)
+}
+
+// Difference is a unified diff of the pieces and tools in which s departs from the request before.
+func (s *Seen) Difference(before *Seen) string {
+	same := 0
+	for same < min(len(s.Pieces), len(before.Pieces)) && s.Pieces[same].Text == before.Pieces[same].Text {
+		same++
+	}
+	text := func(of *Seen) string {
+		var out strings.Builder
+		if !slices.Equal(s.Tools, before.Tools) {
+			fmt.Fprintf(&out, "[tools offered]\n%s\n", strings.Join(of.Tools, "\n"))
+		}
+		for _, piece := range of.Pieces[same:] {
+			fmt.Fprintf(&out, "[%s]\n%s\n", piece.Source, piece.Text)
+		}
+		return out.String()
+	}
+	return udiff.Unified("before", "after", text(before), text(s))
+}

@@ -1,0 +1,131 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/audit"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/run"
+	"bridle/internal/trace/explain"
+)
+
+// An Event is one entry of a task's log.
+type Event struct {
+	Run  int            `json:"run" doc:"From 1, in the order that runs started; 0 for the task as a whole."`
+	Seq  int            `json:"seq"`
+	At   time.Time      `json:"at"`
+	Kind string         `json:"kind"`
+	Data jsontext.Value `json:"data"`
+}
+
+const eventsPerPage = 2000
+
+// Events lists a task's events, those of its child runs included.
+func (s *Service) Events(ctx context.Context, by identity.Person, r Reading, cursor string) (page journal.Page[Event], err error) {
+	t, err := s.Open(ctx, by, r)
+	if err != nil {
+		return page, err
+	}
+	after, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || after < 0 || after > len(t.Records) {
+		return page, fault.Invalid("That is not a cursor of this list.")
+	}
+	records := t.Records[after:]
+	if len(records) > eventsPerPage {
+		records, page.Next = records[:eventsPerPage], strconv.Itoa(after+eventsPerPage)
+	}
+	page.Items = eventsOf(t, records)
+	return page, nil
+}
+
+func eventsOf(t *explain.Trace, records []run.Record) (events []Event) {
+	for _, record := range records {
+		events = append(events, Event{record.Run, record.Seq, record.At, record.Event.Kind(), t.EventJSON(record.Event)})
+	}
+	return events
+}
+
+// Request returns the body of the task's n-th model request, byte for byte but for what is masked.
+func (s *Service) Request(ctx context.Context, by identity.Person, r Reading, n int) ([]byte, error) {
+	t, err := s.Open(ctx, by, r)
+	if err != nil {
+		return nil, err
+	}
+	if n < 1 || n > len(t.Task.Requests) {
+		return nil, fault.NotFound("model request")
+	}
+	return t.Body(t.Task.Requests[n-1])
+}
+
+// An Explanation is a trace as a person reads it.
+type Explanation struct {
+	Task     uuid.UUID        `json:"task"`
+	Title    string           `json:"title"`
+	Masked   bool             `json:"masked" doc:"Whether the tenant's masked fields were hidden."`
+	Timeline []*explain.Row   `json:"timeline"`
+	Triage   []explain.Triage `json:"triage" doc:"One for each root run: the request, and each follow-up or retry."`
+}
+
+// Explain returns a task's timeline and triage.
+func (s *Service) Explain(ctx context.Context, by identity.Person, r Reading) (Explanation, error) {
+	t, err := s.Open(ctx, by, r)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return explanationOf(t), nil
+}
+
+func explanationOf(t *explain.Trace) Explanation {
+	timeline := t.Timeline()
+	e := Explanation{Task: t.Task.ID, Title: t.Title(), Masked: t.Mask != nil, Timeline: timeline.Rows}
+	for _, root := range t.Task.Roots() {
+		e.Triage = append(e.Triage, timeline.Triage(root))
+	}
+	return e
+}
+
+// Export returns a function that writes a whole trace as one JSON file.
+func (s *Service) Export(ctx context.Context, by identity.Person, r Reading) (func(io.Writer) error, error) {
+	t, err := s.Open(ctx, by, r)
+	if err != nil {
+		return nil, err
+	}
+	return func(w io.Writer) error {
+		return json.MarshalWrite(w, struct {
+			Explanation
+			Events   []Event `json:"events"`
+			Requests bodies  `json:"model_requests"`
+		}{explanationOf(t), eventsOf(t, t.Records), bodies{t}}, jsontext.AllowInvalidUTF8(true))
+	}, audit.Record(ctx, db.New(s.Pool), audit.Entry{Tenant: t.Task.Requester.Tenant, By: by.Ref(), Action: "trace.exported", Subject: r.Task.String()})
+}
+
+// bodies rebuilds one request at a time, since together they can be far larger than the log.
+type bodies struct{ trace *explain.Trace }
+
+// MarshalJSONTo writes each body as a string, which keeps its bytes whatever reformats the file.
+func (b bodies) MarshalJSONTo(e *jsontext.Encoder) error {
+	if err := e.WriteToken(jsontext.BeginArray); err != nil {
+		return err
+	}
+	for _, q := range b.trace.Task.Requests {
+		body, err := b.trace.Body(q)
+		if err != nil {
+			return err
+		}
+		if err := e.WriteToken(jsontext.String(string(body))); err != nil {
+			return err
+		}
+	}
+	return e.WriteToken(jsontext.EndArray)
+}

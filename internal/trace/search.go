@@ -1,0 +1,329 @@
+package trace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/audit"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/plan"
+	"bridle/internal/postgres"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+	"bridle/internal/trace/explain"
+	"bridle/internal/value"
+)
+
+// A Search narrows the list of traces. A task must meet all that is given.
+type Search struct {
+	Text        string `query:"q" doc:"Whole words, all of which the trace must hold."`
+	Writes      bool   `query:"writes" doc:"Only tasks that sent a write, with the words in its arguments."`
+	Person      string `query:"person" doc:"The email or id of someone who asked or decided, or a requester's whole name."`
+	Agent       string `query:"agent"`
+	Tool        string `query:"tool" doc:"A tool that was called."`
+	Model       string `query:"model"`
+	Skill       string `query:"skill"`
+	Outcome     string `query:"outcome" doc:"An outcome of any of the task's requests, or waiting."`
+	Boundary    string `query:"boundary" doc:"The boundary that triage names."`
+	Latency     string `query:"latency" doc:"A band of the overview: 1s, 5s, 15s, 1m, 5m, 30m or longer."`
+	Wait        string `query:"wait" doc:"A band of the overview: 10s, 1m, 10m, 1h, 8h, 1d or longer."`
+	MinCost     string `query:"min_cost" doc:"In dollars."`
+	From        string `query:"from" doc:"The first day of submission, as 2027-01-31, in UTC."`
+	To          string `query:"to" doc:"The last day."`
+	Tenant      string `query:"tenant"`
+	Undelivered bool   `query:"undelivered" doc:"Only tasks with a message that did not reach its destination."`
+	Cursor      string `query:"cursor" doc:"The next of the page before."`
+}
+
+// A Hit is a task that a search found.
+type Hit struct {
+	Task      uuid.UUID      `json:"task"`
+	Title     string         `json:"title"`
+	Agent     string         `json:"agent"`
+	Tenant    string         `json:"tenant"`
+	Requester identity.Ref   `json:"requester"`
+	Status    run.Status     `json:"status"`
+	Outcome   run.Outcome    `json:"outcome,omitempty"`
+	Boundary  fault.Boundary `json:"boundary,omitempty"`
+	Tokens    int64          `json:"tokens"`
+	Cost      float64        `json:"cost"`
+	CreatedAt time.Time      `json:"created_at"`
+	Match     *Match         `json:"match,omitzero" doc:"The row that best matches the words."`
+}
+
+// A Match is the row of a timeline that a search's words point to.
+type Match struct {
+	Row        string   `json:"row"`
+	Text       string   `json:"text"`
+	Intent     string   `json:"intent,omitempty" doc:"For a write, what its step of the plan was for."`
+	ApprovedBy []string `json:"approved_by,omitempty" doc:"For a write, who let it out."`
+}
+
+// Hits is a page of a search, newest first.
+type Hits struct {
+	Items []Hit  `json:"items"`
+	Next  string `json:"next"`
+	// Unindexed is more than zero when the search may have missed recent tasks.
+	Unindexed int64 `json:"unindexed,omitzero"`
+}
+
+const (
+	hitsPerPage  = 25
+	longestQuery = 500
+	mostExported = 10_000
+)
+
+// Search lists the traces that by may read.
+func (s *Service) Search(ctx context.Context, by identity.Person, search Search) (page Hits, err error) {
+	query, err := s.query(ctx, by, search)
+	if err != nil {
+		return page, err
+	}
+	unindexed, err := s.catchUp(ctx, catchUpFor)
+	if err != nil {
+		return page, err
+	}
+	if page, err = s.find(ctx, query, search, hitsPerPage); err != nil {
+		return page, err
+	}
+	page.Unindexed = unindexed
+	return page, s.auditSearch(ctx, by, "trace.searched", page.Items)
+}
+
+// auditSearch tells each tenant which of its tasks were shown. The words are left out, as they may be what is later erased.
+func (s *Service) auditSearch(ctx context.Context, by identity.Person, action string, hits []Hit) error {
+	shown := map[string][]string{}
+	for _, hit := range hits {
+		shown[hit.Tenant] = append(shown[hit.Tenant], hit.Task.String())
+	}
+	for tenant, tasks := range shown {
+		entry := audit.Entry{Tenant: tenant, By: by.Ref(), Action: action, Subject: plan.Count(len(tasks), "task"), Detail: strings.Join(tasks, " ")}
+		if err := s.reads.record(ctx, db.New(s.Pool), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) query(ctx context.Context, by identity.Person, search Search) (q db.TraceSearchParams, err error) {
+	if !MayRead(by, by.Tenant) {
+		return q, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", Reader)
+	} else if len(search.Text) > longestQuery {
+		return q, fault.Invalid("Search for at most %d bytes of text.", longestQuery)
+	}
+	q = db.TraceSearchParams{Oversees: Oversees(by), Reader: by.Key(), Roles: by.Roles, Undelivered: search.Undelivered}
+	if q.Tenant, err = scope(by, strings.TrimSpace(search.Tenant)); err != nil {
+		return q, err
+	}
+	if q.First, q.Before, err = search.span(); err != nil {
+		return q, err
+	}
+	if cost := strings.TrimPrefix(strings.TrimSpace(search.MinCost), "$"); cost != "" {
+		if q.MinCost, err = strconv.ParseFloat(cost, 64); err != nil || !(q.MinCost >= 0) {
+			return q, fault.Invalid("Give a cost in dollars, such as 0.25.")
+		}
+	}
+	// An account's id also finds what its owner decided, and tasks from before a change of address.
+	user, err := db.New(s.Pool).UserGetByEmail(ctx, strings.ToLower(value.Clean(strings.TrimSpace(search.Person), 300)))
+	if err == nil {
+		search.Person = user.ID.String()
+	} else if !postgres.NoRow(err) {
+		return q, err
+	}
+	q.Terms, err = search.terms()
+	return q, err
+}
+
+// span gives the days as a range of ids, which begin with their time.
+func (search Search) span() (first, before uuid.UUID, err error) {
+	from, fromErr := time.Parse(time.DateOnly, cmp.Or(search.From, "1970-01-01"))
+	to, toErr := time.Parse(time.DateOnly, cmp.Or(search.To, "9000-01-01"))
+	if fromErr != nil || toErr != nil {
+		return first, before, fault.Invalid("Give a day as 2027-01-31.")
+	}
+	first, before = firstIDAt(from), firstIDAt(to.Add(day))
+	if search.Cursor == "" {
+		return first, before, nil
+	}
+	cursor, err := uuid.Parse(search.Cursor)
+	if err != nil {
+		return first, before, fault.Invalid("That is not a cursor of this list.")
+	} else if bytes.Compare(cursor[:], before[:]) < 0 {
+		before = cursor
+	}
+	return first, before, nil
+}
+
+func firstIDAt(t time.Time) (id uuid.UUID) {
+	binary.BigEndian.PutUint64(id[:], uint64(max(0, t.UnixMilli()))<<16) //nolint:gosec // it is not negative
+	return id
+}
+
+func (search Search) terms() ([]string, error) {
+	terms := []string{}
+	for word := range wordsOf(search.Text) {
+		if search.Writes {
+			word = facet(inWrite, word)
+		}
+		terms = append(terms, word)
+	}
+	if len(terms) == 0 && strings.TrimSpace(search.Text) != "" {
+		return nil, fault.Invalid("Search finds words and numbers, and that text has none.")
+	} else if search.Boundary != "" && !slices.Contains(explain.Boundaries, fault.Boundary(search.Boundary)) {
+		return nil, fault.Invalid("A boundary is one of %v.", explain.Boundaries)
+	} else if search.Writes {
+		terms = append(terms, anyWrite)
+	}
+	for kind, name := range map[Measure]string{
+		ofPerson: search.Person, ofAgent: search.Agent, Called: search.Tool, ModelUse: search.Model, Loaded: search.Skill,
+		Outcomes: search.Outcome, Failures: search.Boundary, Latencies: search.Latency, Waits: search.Wait,
+	} {
+		if strings.TrimSpace(name) != "" {
+			terms = append(terms, facet(kind, name))
+		}
+	}
+	return terms, nil
+}
+
+func (s *Service) find(ctx context.Context, query db.TraceSearchParams, search Search, most int) (page Hits, err error) {
+	var rows []db.TraceSearchRow
+	query.Most = int32(most + 1) //nolint:gosec // a small constant
+	err = postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
+		if err := q.TracePlanAfresh(ctx); err != nil {
+			return err
+		}
+		rows, err = q.TraceSearch(ctx, query)
+		return err
+	})
+	if err != nil {
+		return page, err
+	}
+	if len(rows) > most {
+		rows, page.Next = rows[:most], rows[most-1].ID.String()
+	}
+	now, err := s.Config.Live(ctx)
+	if err != nil {
+		return page, err
+	}
+	for _, row := range rows {
+		hit := Hit{
+			Task: row.ID, Title: row.Title, Agent: row.Agent, Tenant: row.Tenant, Requester: identity.Ref{Key: row.Requester, Name: row.RequesterName},
+			Status: run.Status(row.Status), Outcome: run.Outcome(row.Outcome), Boundary: fault.Boundary(row.Boundary),
+			Tokens: row.Tokens, Cost: row.Cost, CreatedAt: row.CreatedAt.UTC(),
+		}
+		if stands, err := s.confirm(ctx, &hit, search, now.Config); err != nil {
+			return page, err
+		} else if stands {
+			page.Items = append(page.Items, hit)
+		}
+	}
+	return page, nil
+}
+
+// confirm checks a hit against its log as that is now masked, since the index may be older than the mask.
+func (s *Service) confirm(ctx context.Context, hit *Hit, search Search, now *spec.Config) (bool, error) {
+	words := slices.Compact(slices.Sorted(wordsOf(search.Text)))
+	matching := len(words) > 0 || search.Writes
+	if !matching && now.Document.Tenant(hit.Tenant).Mask == nil {
+		return true, nil
+	}
+	log, err := journal.Read(ctx, db.New(s.Pool), hit.Task)
+	if errors.Is(err, fault.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	t, err := s.traceOf(ctx, log, now)
+	if err != nil {
+		return false, err
+	}
+	if hit.Title = t.Title(); matching {
+		hit.Match = match(t.Timeline(), words, search.Writes)
+	}
+	return !matching || hit.Match != nil, nil
+}
+
+// match returns the row with the most of the words, a write before any other, or nil if a word is nowhere.
+func match(t *explain.Timeline, words []string, onlyWrites bool) *Match {
+	var best *explain.Row
+	most, anywhere := -1, map[string]bool{}
+	for _, row := range t.Rows {
+		text := t.Written(row)
+		isWrite := text != ""
+		if !onlyWrites {
+			text = t.Content(row)
+		} else if !isWrite {
+			continue
+		}
+		here := map[string]bool{}
+		for word := range wordsOf(text) {
+			if slices.Contains(words, word) {
+				here[word], anywhere[word] = true, true
+			}
+		}
+		score := 2 * len(here)
+		if isWrite {
+			score++
+		}
+		if score > most {
+			best, most = row, score
+		}
+	}
+	if best == nil || len(anywhere) < len(words) {
+		return nil
+	}
+	m := &Match{Row: best.ID, Text: best.Title + ": " + best.Detail}
+	if t.Written(best) != "" {
+		m.Intent, m.ApprovedBy = t.Why(best)
+	}
+	return m
+}
+
+// ExportSearch returns a function that writes the newest results of a search as CSV.
+func (s *Service) ExportSearch(ctx context.Context, by identity.Person, search Search) (func(io.Writer) error, error) {
+	query, err := s.query(ctx, by, search)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.catchUp(ctx, catchUpFor); err != nil {
+		return nil, err
+	}
+	page, err := s.find(ctx, query, search, mostExported)
+	if err != nil {
+		return nil, err
+	} else if page.Next != "" {
+		return nil, fault.Invalid("More than %d traces match. Narrow the search, as by its days.", mostExported)
+	}
+	records := [][]string{{"task", "created_at", "tenant", "requester", "agent", "title", "status", "outcome", "boundary", "tokens", "cost", "match"}}
+	for _, h := range page.Items {
+		cells := []string{
+			h.Task.String(), h.CreatedAt.Format(time.RFC3339), h.Tenant, h.Requester.Name, h.Agent, h.Title,
+			string(h.Status), string(h.Outcome), string(h.Boundary), fmt.Sprint(h.Tokens), strconv.FormatFloat(h.Cost, 'f', 6, 64), cmp.Or(h.Match, &Match{}).Text,
+		}
+		for i, cell := range cells {
+			cells[i] = inert(cell)
+		}
+		records = append(records, cells)
+	}
+	return func(w io.Writer) error { return csv.NewWriter(w).WriteAll(records) }, s.auditSearch(ctx, by, "trace.search_exported", page.Items)
+}
+
+var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@＝＋－＠])`)
+
+func inert(text string) string { return formulaStart.ReplaceAllString(text, "$1'$2") }

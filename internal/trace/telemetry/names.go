@@ -1,0 +1,33 @@
+package telemetry
+
+// The names of OpenTelemetry's semantic conventions, as of version 1.41. Those for generative AI still
+// change between versions, so they are all here.
+const (
+	invokeAgent = "invoke_agent"
+	chat        = "chat"
+	executeTool = "execute_tool"
+
+	serviceName    = "service.name"
+	errorType      = "error.type"
+	operationName  = "gen_ai.operation.name"
+	providerName   = "gen_ai.provider.name"
+	conversationID = "gen_ai.conversation.id"
+	agentName      = "gen_ai.agent.name"
+	requestModel   = "gen_ai.request.model"
+	finishReasons  = "gen_ai.response.finish_reasons"
+	inputTokens    = "gen_ai.usage.input_tokens"            //nolint:gosec // no credential
+	cachedTokens   = "gen_ai.usage.cache_read.input_tokens" //nolint:gosec // no credential
+	outputTokens   = "gen_ai.usage.output_tokens"           //nolint:gosec // no credential
+	toolName       = "gen_ai.tool.name"
+	toolType       = "gen_ai.tool.type"
+	toolCallID     = "gen_ai.tool.call.id"
+
+	// These hold content, and are sent only when asked for.
+	inputMessages  = "gen_ai.input.messages"
+	outputMessages = "gen_ai.output.messages"
+	toolArguments  = "gen_ai.tool.call.arguments"
+	toolResult     = "gen_ai.tool.call.result"
+
+	// provider names the API that Bridle speaks, since any server may stand behind it.
+	provider = "openai"
+)

@@ -1,0 +1,142 @@
+package overviewpage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"bridle/internal/fault"
+	"bridle/internal/plan"
+	"bridle/internal/run"
+	"bridle/internal/trace"
+	"bridle/internal/trace/explain"
+	"bridle/web/ui"
+)
+
+// A bar is one line of a chart.
+type bar struct {
+	label, figure, href string
+	tone                ui.Tone
+	size                float64
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+func widthOf(b bar, all []bar) string {
+	longest := slices.MaxFunc(all, func(a, b bar) int { return cmp.Compare(a.size, b.size) })
+	return percent(b.size / cmp.Or(longest.size, 1))
+}
+
+func toneOf(outcome string) ui.Tone {
+	return map[run.Outcome]ui.Tone{run.Completed: ui.Good, run.FailedRun: ui.Bad, run.OverBudget: ui.Bad, run.HandedOver: ui.Info}[run.Outcome(outcome)]
+}
+
+func outcomeWords(outcome string) string { return ui.Capital(run.Outcome(outcome).Words()) }
+
+// counted makes bars of counts, each linked to the search that a filter of its name gives.
+func (s scope) counted(sums []trace.Sum, filter string, words func(string) string) (bars []bar) {
+	if count(sums) == 0 {
+		return nil
+	}
+	for _, sum := range sums {
+		bars = append(bars, bar{label: words(sum.Name), figure: strconv.FormatInt(sum.Count, 10), href: s.traces(filter, sum.Name), tone: ui.Info, size: float64(sum.Count)})
+	}
+	return bars
+}
+
+func (s scope) outcomes(o trace.Overview) []bar {
+	bars := s.counted(o.Outcomes, "outcome", outcomeWords)
+	for i := range bars {
+		bars[i].tone = toneOf(o.Outcomes[i].Name)
+	}
+	return bars
+}
+
+func (s scope) failures(o trace.Overview) []bar {
+	bars := s.counted(o.Failures, "boundary", func(name string) string { return ui.Capital(explain.BoundaryWords(fault.Boundary(name))) })
+	for i := range bars {
+		bars[i].tone = ui.Bad
+	}
+	return bars
+}
+
+func (s scope) banded(sums []trace.Sum, measure trace.Measure) []bar {
+	return s.counted(sums, string(measure), func(name string) string { return trace.BandWords(measure, name) })
+}
+
+func (s scope) undelivered(o trace.Overview) (bars []bar) {
+	for _, sum := range o.Undelivered {
+		bars = append(bars, bar{sum.Name, strconv.FormatInt(sum.Count, 10), s.traces("undelivered", "true", "from", ""), ui.Bad, float64(sum.Count)})
+	}
+	return bars
+}
+
+// mostBars is how many names a chart of costs has.
+const mostBars = 10
+
+// costs are drawn by tokens where no model has a price.
+func (s scope) costs(sums []trace.Sum, filter string) (bars []bar) {
+	for _, sum := range sums[:min(mostBars, len(sums))] {
+		b := bar{sum.Name, explain.Cost(sum.Amount), s.traces(filter, sum.Name), ui.Info, sum.Amount}
+		if amount(sums) == 0 {
+			b.figure, b.size = plan.Count(int(sum.Tokens), "token"), float64(sum.Tokens)
+		}
+		bars = append(bars, b)
+	}
+	return bars
+}
+
+func count(sums []trace.Sum) (n int64) {
+	for _, sum := range sums {
+		n += sum.Count
+	}
+	return n
+}
+
+func amount(sums []trace.Sum) (total float64) {
+	for _, sum := range sums {
+		total += sum.Amount
+	}
+	return total
+}
+
+// mean words the mean of a measure of time.
+func mean(sums []trace.Sum) string {
+	if count(sums) == 0 {
+		return "None"
+	}
+	return ui.Duration(time.Duration(amount(sums) / float64(count(sums)) * float64(time.Second)))
+}
+
+// A block is one outcome's part of a day's column.
+type block struct {
+	x, y, width, height, title, href string
+	tone                             ui.Tone
+}
+
+// columns stacks each day's outcomes, and returns the height of the tallest day.
+func (s scope) columns(days []trace.Day) (blocks []block, tallest int64) {
+	for _, day := range days {
+		var n int64
+		for _, part := range day.Outcomes {
+			n += part
+		}
+		tallest = max(tallest, n)
+	}
+	slot := 1 / float64(len(days))
+	for i, day := range days {
+		date, top := day.Day.Format(time.DateOnly), 1.0
+		for _, outcome := range slices.Sorted(maps.Keys(day.Outcomes)) {
+			height := float64(day.Outcomes[outcome]) / float64(tallest)
+			top -= height
+			blocks = append(blocks, block{
+				percent(slot * (float64(i) + 0.1)), percent(top), percent(slot * 0.8), percent(height),
+				fmt.Sprintf("%s: %d %s", date, day.Outcomes[outcome], run.Outcome(outcome).Words()), s.traces("outcome", outcome, "from", date, "to", date), toneOf(outcome),
+			})
+		}
+	}
+	return blocks, tallest
+}
