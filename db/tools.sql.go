@@ -11,11 +11,12 @@ import (
 )
 
 const revisionHistory = `-- name: RevisionHistory :many
-SELECT id, author, summary, created_at FROM revisions WHERE id < $1 ORDER BY id DESC LIMIT $2::integer
+SELECT id, author, summary, created_at FROM revisions WHERE id < $1 AND NOT draft AND strpos(summary, $2::text) > 0 ORDER BY id DESC LIMIT $3::integer
 `
 
 type RevisionHistoryParams struct {
 	Before int64
+	About  string
 	Most   int
 }
 
@@ -27,7 +28,7 @@ type RevisionHistoryRow struct {
 }
 
 func (q *Queries) RevisionHistory(ctx context.Context, arg RevisionHistoryParams) ([]RevisionHistoryRow, error) {
-	rows, err := q.db.Query(ctx, revisionHistory, arg.Before, arg.Most)
+	rows, err := q.db.Query(ctx, revisionHistory, arg.Before, arg.About, arg.Most)
 	if err != nil {
 		return nil, err
 	}

@@ -15,4 +15,4 @@ WHERE NOT t.trial AND EXISTS (SELECT FROM commits c WHERE c.task = t.id AND posi
 ORDER BY t.id DESC LIMIT 5;
 
 -- name: RevisionHistory :many
-SELECT id, author, summary, created_at FROM revisions WHERE id < @before ORDER BY id DESC LIMIT sqlc.arg(most)::integer;
+SELECT id, author, summary, created_at FROM revisions WHERE id < @before AND NOT draft AND strpos(summary, sqlc.arg(about)::text) > 0 ORDER BY id DESC LIMIT sqlc.arg(most)::integer;

@@ -4,15 +4,23 @@ import (
 	"context"
 
 	"bridle/db"
+	"bridle/internal/admin"
 	"bridle/web/adminpage"
+	"bridle/web/api"
 )
 
 type adaptersArea struct{}
 
 // openAdapters wires the adapter editor, model tests and the configuration's history.
 func (a *App) openAdapters(context.Context) error {
-	a.Gate.Queries = db.New(a.Pool)
-	adminpage.Tools().Mount(a.Site, a.Admin)
-	adminpage.Models().Mount(a.Site, a.Admin)
+	queries := db.New(a.Pool)
+	a.Gate.Queries = queries
+	bench := &admin.Workbench{Admin: a.Admin, Queries: queries, Journal: a.Journal, Models: a.Engine.Models}
+	history := &admin.History{Admin: a.Admin, Queries: queries}
+	api.Workbench(a.Site, bench)
+	api.Revisions(a.Site, history)
+	adminpage.MountTools(a.Site, bench)
+	adminpage.MountModels(a.Site, bench)
+	adminpage.MountHistory(a.Site, history)
 	return nil
 }

@@ -50,7 +50,7 @@ type Request struct {
 
 var errIdle = errors.New("idle")
 
-// Complete sends one request, once.
+// Complete makes one attempt at a request.
 func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *run.ModelError) {
 	sending, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -83,6 +83,13 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// replayable lets Go send a request again when a kept connection turns out to be closed, as llama.cpp's
+// are after each stream. An Idempotency-Key with no value asks for that, and is not sent.
+func replayable(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
+	request.Header["Idempotency-Key"] = nil
+	return send(request)
+}
+
 // options returns what openai-go needs to reach a model's server. It is not openai.NewClient's,
 // which would send OPENAI_API_KEY to whatever address is configured.
 func (c *Client) options(m spec.Model) []option.RequestOption {
@@ -90,7 +97,7 @@ func (c *Client) options(m spec.Model) []option.RequestOption {
 	for _, pasted := range []string{"/", "/chat/completions", "/responses"} {
 		base = strings.TrimSuffix(base, pasted)
 	}
-	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0)}
+	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0), option.WithMiddleware(replayable)}
 	parameters, _ := url.ParseQuery(query) // such as Azure's api-version
 	for name := range parameters {
 		options = append(options, option.WithQuery(name, parameters.Get(name)))

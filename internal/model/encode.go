@@ -8,6 +8,7 @@ import (
 	"bridle/internal/prompt"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/tool"
 	"bridle/internal/value"
 )
 
@@ -46,8 +47,8 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) []byte {
 	for kept < min(len(e.messages), len(p.Messages)) && e.messages[kept] == p.Messages[kept] {
 		kept++
 	}
-	if e.tail == nil || e.json != wantsJSON(p) || len(e.offers) != len(p.Tools) || len(p.Tools) > 0 && &e.offers[0] != &p.Tools[0] {
-		e.offers, e.json, e.tail = p.Tools, wantsJSON(p), e.form.tail(p)
+	if e.tail == nil || e.json != p.JSON || len(e.offers) != len(p.Tools) || len(p.Tools) > 0 && &e.offers[0] != &p.Tools[0] {
+		e.offers, e.json, e.tail = p.Tools, p.JSON, e.form.tail(p)
 	}
 	var head []byte
 	if kept > 0 {
@@ -72,8 +73,6 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) []byte {
 	e.messages, e.body = p.Messages, append(body, e.tail...)
 	return e.body
 }
-
-func wantsJSON(prompt.Prompt) bool { return false }
 
 // head is all that comes before the first message.
 func (f *form) head() []byte {
@@ -102,13 +101,16 @@ func (f *form) tail(p prompt.Prompt) []byte {
 		// That API is strict unless told otherwise, and then makes every parameter required.
 		opening, closing, format = `{"type":"function","strict":false,"name":`, "}", `],"text":{"format":{"type":"json_object"}}}`
 	}
-	if len(p.Tools) == 0 && wantsJSON(p) && f.preset.JSONMode { // several servers refuse it beside tools
+	if len(p.Tools) == 0 && p.JSON && f.preset.JSONMode { // several servers refuse it beside tools
 		return []byte(format)
 	} else if len(p.Tools) == 0 {
 		return []byte("]}")
 	}
 	out := []byte(`],"tools":[`)
 	for _, offer := range p.Tools {
+		if f.preset.Grammar {
+			offer.Parameters = tool.ForGrammar(offer.Parameters)
+		}
 		out = member(member(next(out), opening, offer.Name), `,"description":`, offer.Description)
 		out = append(append(append(out, `,"parameters":`...), offer.Parameters...), closing...)
 	}

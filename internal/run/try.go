@@ -42,5 +42,5 @@ func (r *Run) nextTry(f Facts) Action {
 	} else if len(r.pending) > 0 {
 		return r.nextCall(f)
 	}
-	return r.conclude(Concluded{})
+	return r.conclude(Concluded{Output: value.Encode(value.OfText(r.Calls[0].Result.Text))})
 }

@@ -1,4 +1,4 @@
-// Package scripted plays a model over the real Chat Completions wire, for the demo and for tests.
+// Package scripted plays a model over the real wire of either API, for the demo and for tests.
 package scripted
 
 import (
@@ -87,13 +87,21 @@ type Script func(Request) Reply
 
 func (s Script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
-	if err != nil || !gjson.ValidBytes(body) || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
-		http.Error(w, `{"error":{"message":"expected JSON at /chat/completions"}}`, http.StatusBadRequest)
+	read, stream := parse, Reply.streamChunks
+	if strings.HasSuffix(r.URL.Path, "/responses") {
+		read, stream = parseItems, Reply.streamEvents
+	} else if !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+		body = nil
+	}
+	if err != nil || !gjson.ValidBytes(body) {
+		http.Error(w, `{"error":{"message":"expected JSON at /chat/completions or /responses"}}`, http.StatusBadRequest)
 		return
 	}
-	request := parse(body)
+	request := read(body)
 	request.Header, request.Gone = r.Header, r.Context().Done()
-	s(request).write(w, len(body)/4)
+	if reply := s(request); reply.begin(w) {
+		stream(reply, w, len(body)/4)
+	}
 }
 
 func parse(body []byte) Request {
@@ -117,17 +125,19 @@ func parse(body []byte) Request {
 	return r
 }
 
-func (r Reply) write(w http.ResponseWriter, promptTokens int) {
+// begin reports whether the reply has yet to be streamed.
+func (r Reply) begin(w http.ResponseWriter) bool {
 	maps.Copy(w.Header(), r.Header)
 	if r.Status != 0 {
 		http.Error(w, string(value.Encode(value.Object{"error": value.Object{"message": r.Text}})), r.Status)
-		return
+		return false
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	if r.Stream != "" {
-		_, _ = io.WriteString(w, r.Stream)
-		return
-	}
+	_, _ = io.WriteString(w, r.Stream)
+	return r.Stream == ""
+}
+
+func (r Reply) streamChunks(w http.ResponseWriter, promptTokens int) {
 	send := func(chunk value.Object) { _, _ = fmt.Fprintf(w, "data: %s\n\n", value.Encode(chunk)) } // it fails only if Bridle has hung up
 	choice := func(member string, v value.Value) {
 		send(value.Object{"choices": value.Array{value.Object{"index": 0, member: v}}})

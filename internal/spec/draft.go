@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"slices"
+
 	"bridle/internal/tool"
 	"bridle/internal/yamldoc"
 )
@@ -18,4 +20,9 @@ func (c *Config) Draft(shape Tool) (*tool.Tool, yamldoc.Problems) {
 		return nil, v.problems
 	}
 	return shape.over(*source), v.problems
+}
+
+// Listed reports whether any agent would be given a tool of this name.
+func (c *Config) Listed(name string) bool {
+	return slices.ContainsFunc(c.Roles, func(r *Role) bool { return matches(r.Tools, name) })
 }

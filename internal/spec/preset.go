@@ -21,6 +21,8 @@ type Preset struct {
 	KeyHeader string
 	// JSONMode means that the server takes response_format json_object.
 	JSONMode bool
+	// Grammar means that the server turns schemas into a grammar, and so needs tool.ForGrammar.
+	Grammar bool
 	// These are set where the server refuses stream_options, reasoning_content, or call ids that are not nine letters and digits.
 	NoStreamOptions, NoReasoning, ShortCallIDs bool
 	// ForeignReply and ForeignCall are JSON objects whose members stand in for the reasoning that the
@@ -44,8 +46,8 @@ var Presets = []Preset{
 	{Name: "ollama", Title: "Ollama", BaseURL: "http://127.0.0.1:11434/v1", JSONMode: true},
 	{Name: "vllm", Title: "vLLM", BaseURL: "http://127.0.0.1:8000/v1", JSONMode: true},
 	// Its usual port is Bridle's own, so it has no address to assume.
-	{Name: "llamacpp", Title: "llama.cpp", JSONMode: true},
-	{Name: "lmstudio", Title: "LM Studio", BaseURL: "http://127.0.0.1:1234/v1"},
+	{Name: "llamacpp", Title: "llama.cpp", JSONMode: true, Grammar: true},
+	{Name: "lmstudio", Title: "LM Studio", BaseURL: "http://127.0.0.1:1234/v1", Grammar: true},
 }
 
 // Provider returns the preset that the model names, or else the one that its address belongs to.

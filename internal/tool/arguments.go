@@ -79,7 +79,7 @@ func (t *Tool) Wire(args value.Object, asker Asker) (jsontext.Value, error) {
 	return value.Encode(wire), nil
 }
 
-const mendAdvice = "If other arguments cannot help, tell the requester that an admin must mend this tool."
+const mendAdvice = "If other arguments cannot help, tell the requester that an admin must mend this tool"
 
 // imposed returns the fixed and the bound arguments.
 func (t *Tool) imposed(asker Asker) (value.Object, error) {

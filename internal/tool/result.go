@@ -36,16 +36,16 @@ func (t *Tool) Explain(ctx context.Context, response Response, effect Effect) (R
 	if response.Status != OK {
 		return t.reword(response, effect), nil
 	}
-	if t.Adapter.Result == nil || response.Boundary != "" {
+	if t.Adapter.Result == nil || response.Boundary != "" && Spoilt(response.Text) {
 		return response, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, resultPatience)
 	defer cancel()
 	shaped, err := t.Adapter.Result.Run(ctx, value.OfText(response.Text))
 	if err != nil {
-		return response.spoilt(effect, fault.Adapter, "ADAPTER_ERROR", "could not be reshaped"), err
+		return response.spoilt(effect, fault.Adapter, adapterError, "could not be reshaped"), err
 	}
-	if text, ok := shaped.(string); ok {
+	if text, ok := shaped.(string); ok && value.Equal(value.OfText(text), text) { // else its quotes tell it from a number
 		return response.reading(text), nil
 	}
 	return response.reading(string(value.Encode(shaped))), nil
@@ -68,7 +68,7 @@ func (t *Tool) CheckResult(response Response, effect Effect) (Response, error) {
 	if t.Adapter.Result == nil {
 		what += fmt.Sprintf(" (%v)", err)
 	}
-	return response.spoilt(effect, fault.Server, "INVALID_RESULT", what), err
+	return response.spoilt(effect, fault.Server, invalidResult, what), err
 }
 
 // reading returns r with another text for the model, and keeps the source's for the trace.
@@ -100,4 +100,11 @@ func (t *Tool) reword(response Response, effect Effect) Response {
 		}
 	}
 	return response
+}
+
+const adapterError, invalidResult = "ADAPTER_ERROR", "INVALID_RESULT"
+
+// Spoilt reports whether a recorded text stands for a result that the source did give.
+func Spoilt(text string) bool {
+	return strings.HasPrefix(text, adapterError+": the result") || strings.HasPrefix(text, invalidResult)
 }

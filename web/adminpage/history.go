@@ -1,0 +1,76 @@
+package adminpage
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/admin"
+	"bridle/internal/identity"
+	"bridle/web/site"
+	"bridle/web/ui"
+)
+
+const historyPath = "/admin/history"
+
+// HistoryPath is the address of the revisions that name an item.
+func HistoryPath(section, key string) string {
+	return historyPath + "?about=" + url.QueryEscape(section+"/"+key)
+}
+
+func revisionPath(id int64) string { return fmt.Sprint(historyPath, "/", id) }
+
+type historyPages struct {
+	site    *site.Site
+	history *admin.History
+}
+
+// MountHistory adds the pages of the configuration's revisions.
+func MountHistory(s *site.Site, history *admin.History) {
+	p := historyPages{s, history}
+	s.AdminNav(site.NavLink{Label: "History", Href: historyPath, For: identity.Person.IsOperator})
+	s.Get(historyPath, p.list)
+	s.Get(historyPath+"/:revision", func(c echo.Context, by identity.Person) error { return p.show(c, by, http.StatusOK, "") })
+	s.Post(historyPath+"/:revision/undo", func(c echo.Context, by identity.Person) error {
+		applied, err := history.Undo(c.Request().Context(), by, revisionNumber(c.Param("revision")))
+		return p.done(c, by, applied, err)
+	})
+	s.Post(historyPath+"/:revision/roll-back", func(c echo.Context, by identity.Person) error {
+		applied, err := history.RollBack(c.Request().Context(), by, revisionNumber(c.Param("revision")), revisionNumber(c.FormValue("seen")))
+		return p.done(c, by, applied, err)
+	})
+}
+
+// revisionNumber gives zero, which is no revision's, for what is not a number.
+func revisionNumber(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}
+
+func (p historyPages) list(c echo.Context, by identity.Person) error {
+	page, err := p.history.List(c.Request().Context(), by, c.QueryParam("about"), c.QueryParam("cursor"))
+	if err != nil {
+		return err
+	}
+	return p.site.Page(c, ui.Page{Title: "History", Admin: true}, historyList(page, c.QueryParam("about")))
+}
+
+func (p historyPages) show(c echo.Context, by identity.Person, status int, problem string) error {
+	revision, err := p.history.Get(c.Request().Context(), by, revisionNumber(c.Param("revision")))
+	if err != nil {
+		return err
+	}
+	return p.site.PageWithStatus(c, status, ui.Page{Title: fmt.Sprint("Revision ", revision.ID), Admin: true}, revisionPage(revision, problem))
+}
+
+func (p historyPages) done(c echo.Context, by identity.Person, applied admin.Applied, err error) error {
+	if err == nil {
+		return site.Redirect(c, revisionPath(applied.Revision))
+	} else if status, message, refused := site.Refused(err); refused {
+		return p.show(c, by, status, message)
+	}
+	return err
+}

@@ -1,0 +1,268 @@
+package adminpage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/admin"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/spec"
+	"bridle/internal/tool"
+	"bridle/internal/yamldoc"
+	"bridle/web/site"
+	"bridle/web/ui"
+)
+
+const toolsPath = "/admin/tools"
+
+type toolPages struct {
+	sectionPages
+	bench *admin.Workbench
+}
+
+// MountTools adds the list of tools and the adapter editor.
+func MountTools(s *site.Site, bench *admin.Workbench) {
+	section := Section{
+		Name: "tools", Title: "Tools", Noun: "adapter", About: "What agents see. Open a tool to shape it, preview it and try it.", Fields: toolFields,
+		List: func(_ context.Context, _ identity.Person, now *spec.Config, query url.Values) (templ.Component, error) {
+			return toolList(now, query.Get("q")), nil
+		},
+	}
+	p := toolPages{sectionPages{Section: section, site: s, admin: bench.Admin}, bench}
+	s.AdminNav(site.NavLink{Label: section.Title, Href: toolsPath, For: identity.Person.IsOperator})
+	s.Get(toolsPath, p.list)
+	s.Get(toolsPath+"/new", p.edit)
+	s.Get(toolsPath+"/edit", p.edit)
+	s.Post(toolsPath, p.save)
+	s.Post(toolsPath+"/preview", p.preview)
+	s.Post(toolsPath+"/try", p.try)
+	s.Post(toolsPath+"/remove", p.remove)
+}
+
+// ToolPath is the address of a tool's editor. Adding "&call=TASK.NUMBER" previews it on that call.
+func ToolPath(t *tool.Tool) string {
+	if t.Shape != "" {
+		return EditPath("tools", t.Shape)
+	}
+	return newToolPath(t.SourceName())
+}
+
+func newToolPath(source string) string { return toolsPath + "/new?source=" + url.QueryEscape(source) }
+
+// An editor is a tool's form, with a row for each argument and a preview.
+type editor struct {
+	*form
+	now *spec.Config
+	// source is the tool as its server has it, or nil if that has not listed it.
+	source *tool.Tool
+	rows   []argumentRow
+	sample admin.Sample
+	calls  []admin.RecordedCall
+	shown  admin.Preview
+	// faults says what keeps the draft from being previewed.
+	faults []string
+}
+
+func (e *editor) sourceName() string {
+	name, _ := e.item["source"].(string)
+	return name
+}
+
+// live returns the tool in force that the editor is about, or nil.
+func (e *editor) live() *tool.Tool {
+	i := slices.IndexFunc(e.now.Tools, func(t *tool.Tool) bool { return t.Shape == e.key && t.SourceName() == e.sourceName() })
+	if i < 0 {
+		return nil
+	}
+	return e.now.Tools[i]
+}
+
+func (e *editor) title() string {
+	if t := e.live(); t != nil {
+		return t.Name
+	}
+	return cmp.Or(e.key, "New adapter")
+}
+
+// open returns the editor of the stored item, or of a new one over a source.
+func (p toolPages) open(c echo.Context, by identity.Person) (*editor, error) {
+	f, now, err := p.sectionPages.open(c, by)
+	if err != nil {
+		return nil, err
+	}
+	if f.key == "" {
+		f.item["source"] = c.FormValue("source")
+	}
+	e := &editor{form: f, now: now, sample: admin.Sample{
+		Call: c.FormValue("call"), Arguments: c.FormValue("sample-arguments"), Result: c.FormValue("sample-result"), Failed: c.FormValue("sample-failed") != "",
+	}}
+	for i, field := range f.fields {
+		if field.Options != nil { // YAML ends in a line break, which no option has
+			f.fields[i].Value = strings.TrimSpace(field.Value)
+		}
+	}
+	e.source, _ = now.Draft(spec.Tool{Source: e.sourceName()})
+	e.rows = loadRows(f.item, e.source)
+	server, _, _ := strings.Cut(e.sourceName(), "/")
+	settings, _ := spec.Find(now.Document.Servers, server)
+	f.fields = slices.DeleteFunc(f.fields, func(field Field) bool {
+		return field.Name == "headers" && settings.URL == "" || field.Name == "env" && settings.Command == ""
+	})
+	return e, nil
+}
+
+// typed returns the editor as it was posted, and the change that saving it would make.
+func (p toolPages) typed(c echo.Context, by identity.Person) (e *editor, change spec.Change, refusal, err error) {
+	if e, err = p.open(c, by); err != nil {
+		return nil, change, nil, err
+	}
+	for i := range e.rows {
+		e.rows[i].read(c)
+	}
+	storeRows(e.item, e.rows, e.source)
+	change, refusal = e.change(c, p.Name, e.now)
+	return e, change, refusal, nil
+}
+
+func (p toolPages) edit(c echo.Context, by identity.Person) error {
+	e, err := p.open(c, by)
+	if err != nil {
+		return err
+	} else if e.sourceName() == "" {
+		return p.site.Page(c, ui.Page{Title: "New adapter", Admin: true}, sourceChoice(e.now))
+	}
+	e.saved = c.QueryParams().Has("saved")
+	shape, _ := spec.Find(e.now.Document.Tools, e.key)
+	shape.Source = e.sourceName()
+	return p.show(c, by, http.StatusOK, e, spec.Change{Put: spec.Document{Tools: []spec.Tool{shape}}}, nil)
+}
+
+func (p toolPages) show(c echo.Context, by identity.Person, status int, e *editor, change spec.Change, refusal error) (err error) {
+	if e.calls, err = p.bench.RecordedCalls(c.Request().Context(), by, e.sourceName()); err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodGet && e.sample.Call == "" && len(e.calls) > 0 {
+		e.sample.Call = e.calls[0].ID
+	}
+	if err := p.run(c, by, e, change, refusal); err != nil {
+		return err
+	}
+	return p.site.PageWithStatus(c, status, ui.Page{Title: e.title(), Admin: true, Width: ui.Wide}, editorPage(e))
+}
+
+// run fills in the preview, or what stands in its way.
+func (p toolPages) run(c echo.Context, by identity.Person, e *editor, change spec.Change, refusal error) error {
+	if len(change.Put.Tools) > 0 && !errors.As(refusal, new(yamldoc.Problems)) {
+		if e.shown, refusal = p.bench.Preview(c.Request().Context(), by, change.Put.Tools[0], e.sample); e.shown.Problems != nil {
+			refusal = e.shown.Problems
+		}
+	}
+	if problems, ok := errors.AsType[yamldoc.Problems](refusal); ok {
+		for _, problem := range problems {
+			label, _ := e.place(problem)
+			e.faults = append(e.faults, label+problem.Message+".")
+		}
+	} else if refusal != nil {
+		_, message, refused := site.Refused(refusal)
+		if !refused {
+			return refusal
+		}
+		e.faults = []string{message}
+	}
+	return nil
+}
+
+// place finds the control that a problem belongs to, and gives its label and where its problem goes.
+func (e *editor) place(problem yamldoc.Problem) (label string, slot *string) {
+	tokens := append(slices.Collect(problem.Field.Tokens()), "", "", "", "")[2:]
+	for i, row := range e.rows {
+		if slices.Contains(argumentKeys, tokens[0]) && row.name == tokens[1] {
+			return "The argument " + row.name + ": ", &e.rows[i].problem
+		}
+	}
+	for i, field := range e.fields {
+		if field.Name == tokens[0] || field.Name == tokens[0]+"/"+tokens[1] {
+			return field.Label + ": ", &e.fields[i].Problem
+		}
+	}
+	return "", &e.problem
+}
+
+func (p toolPages) preview(c echo.Context, by identity.Person) error {
+	e, change, refusal, err := p.typed(c, by)
+	if err == nil {
+		err = p.run(c, by, e, change, refusal)
+	}
+	if err != nil {
+		return err
+	}
+	return site.Fragment(c, http.StatusOK, previewPanel(e))
+}
+
+func (p toolPages) save(c echo.Context, by identity.Person) error {
+	e, change, refusal, err := p.typed(c, by)
+	if err != nil {
+		return err
+	}
+	if refusal == nil {
+		if _, refusal = p.admin.Apply(c.Request().Context(), by, change); refusal == nil {
+			return site.Redirect(c, EditPath(p.Name, change.Put.Tools[0].Key())+"&saved")
+		}
+	}
+	return p.refuse(c, by, e, change, refusal)
+}
+
+func (p toolPages) refuse(c echo.Context, by identity.Person, e *editor, change spec.Change, refusal error) error {
+	status, message, refused := site.Refused(refusal)
+	if !refused {
+		return refusal
+	}
+	e.problem = message
+	if problems, ok := errors.AsType[yamldoc.Problems](refusal); ok {
+		e.problem = "Nothing was changed. "
+		for _, problem := range problems {
+			_, slot := e.place(problem)
+			*slot += ui.Capital(problem.Message) + ". "
+		}
+	}
+	return p.show(c, by, status, e, change, refusal)
+}
+
+func (p toolPages) remove(c echo.Context, by identity.Person) error {
+	e, change, _, err := p.typed(c, by)
+	if err != nil {
+		return err
+	}
+	if _, err := p.admin.Apply(c.Request().Context(), by, spec.Change{Remove: []spec.Ref{{Section: p.Name, Key: e.key}}}); err != nil {
+		return p.refuse(c, by, e, change, err)
+	}
+	return site.Redirect(c, toolsPath)
+}
+
+// try calls the tool as it is saved, and shows the draft again, now on that call.
+func (p toolPages) try(c echo.Context, by identity.Person) error {
+	e, change, refusal, err := p.typed(c, by)
+	if err != nil {
+		return err
+	}
+	t := e.live()
+	if t == nil {
+		return p.refuse(c, by, e, change, fault.Conflict("Save the adapter first. Only a tool that is in force can be called."))
+	}
+	task, err := p.bench.Try(c.Request().Context(), by, t.Name, []byte(cmp.Or(strings.TrimSpace(e.sample.Arguments), "{}")))
+	if err != nil {
+		return p.refuse(c, by, e, change, err)
+	}
+	e.sample.Call = fmt.Sprint(task.ID, ".1")
+	return p.show(c, by, http.StatusOK, e, change, refusal)
+}

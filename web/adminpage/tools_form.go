@@ -1,0 +1,152 @@
+package adminpage
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/spec"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+	"bridle/web/ui"
+)
+
+func toolFields(*spec.Config) []Field {
+	code := func(f Field) Field {
+		f.Mono = true
+		return f
+	}
+	return slices.Concat([]Field{
+		NewField(Line, "name", "Name", "Empty keeps SERVER_TOOL. Agents list their tools by name."),
+		NewField(Prose, "description", "Description", "Empty keeps the server's."),
+		NewField(Line, "effect", "Effect", "").Among(ui.Option{Label: "As its server is trusted"}, ui.Option{Value: "read", Label: "Read"}, ui.Option{Value: "write", Label: "Write"}),
+		code(NewField(Prose, "result", "Reshape the result", "A jq expression over the server's result.").Like("{status, starts}")),
+		NewField(YAML, "errors", "Reword errors", "The first rule whose text is in the error applies. With retryable: true, Bridle tries a read again.").
+			Like("- match: ERR_422\n  say: \"APPROVAL_REQUIRED: needs sign-off\""),
+	}, Grouped("Contract",
+		NewField(YAML, "outbound", "Outbound", "A read whose arguments choose where it connects.").
+			Among(ui.Option{Label: "If it takes an address"}, ui.Option{Value: "true", Label: "Yes"}, ui.Option{Value: "false", Label: "No"}),
+		NewField(Flag, "idempotent", "The server honours the idempotency key", "A write whose reply was lost is then sent again. Otherwise a person settles it."),
+		NewField(Line, "timeout", "Timeout", "").Like("1m"),
+		NewField(Number, "rate_limit/calls", "Most calls", "Across all tasks and nodes. Empty is no limit."),
+		NewField(Line, "rate_limit/per", "In any span of", "").Like("1m"),
+		NewField(Names, "roles", "Roles", "The requester needs one of these."),
+		NewField(YAML, "output", "Output schema", "Replaces the server's. {} accepts any result."),
+	), Grouped("Arguments of another shape",
+		NewField(YAML, "input", "Input schema", "The arguments that the model gives, if they are not the server's."),
+		code(NewField(Prose, "arguments", "Reshape the arguments", "A jq expression that gives the server's arguments.").Like("{filter: {status}}")),
+	), Grouped("Its own credentials",
+		NewField(Pairs, "headers", "Headers", "In place of the server's, for this tool alone. Stored encrypted.").Like("Authorization=Bearer …"),
+		NewField(Pairs, "env", "Environment", "Over the server's, in a process for this tool alone. Stored encrypted."),
+	), ApprovalFields("Stricter approval"))
+}
+
+// argumentKeys are the keys of a tool that its rows edit. The last four are also a row's modes.
+var argumentKeys = []string{"rename", "describe", "defaults", "fixed", "bind", "hide"}
+
+var argumentModes = []ui.Option{
+	{Label: "The model gives it"}, {Value: "defaults", Label: "The model may give it, else"},
+	{Value: "fixed", Label: "Fixed to"}, {Value: "bind", Label: "Bound to"}, {Value: "hide", Label: "Hidden, never sent"},
+}
+
+// An argumentRow is all that an adapter says of one argument.
+type argumentRow struct {
+	name, mode, given, rename, describe string
+	problem                             string
+}
+
+func (r *argumentRow) control(part string) string { return "argument-" + part + "-" + r.name }
+
+func loadRows(item value.Object, source *tool.Tool) (rows []argumentRow) {
+	members := func(key string) value.Object {
+		object, _ := item[key].(value.Object)
+		return object
+	}
+	var names, hidden []string
+	if source != nil {
+		names = slices.Clone(source.Adapter.Declared())
+	}
+	list, _ := item["hide"].(value.Array)
+	for _, name := range list {
+		hidden = append(hidden, asTyped(name, true))
+	}
+	for _, key := range argumentKeys {
+		names = slices.AppendSeq(names, maps.Keys(members(key)))
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(names, hidden...)))) {
+		row := argumentRow{name: name}
+		row.rename, _ = members("rename")[name].(string)
+		row.describe, _ = members("describe")[name].(string)
+		for _, mode := range []string{"defaults", "fixed", "bind"} {
+			if given, ok := members(mode)[name]; ok {
+				row.mode, row.given = mode, asTyped(given, mode == "bind")
+			}
+		}
+		if slices.Contains(hidden, name) {
+			row.mode = "hide"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// asTyped writes a value as JSON, but a text without quotes where it reads back as itself.
+func asTyped(v value.Value, always bool) string {
+	if text, ok := v.(string); ok && (always || value.Equal(value.OfText(text), text) && text == strings.TrimSpace(text) && !strings.ContainsAny(text, "\r\n")) {
+		return text
+	}
+	return string(value.Encode(v))
+}
+
+// read leaves a row as it is stored if the form did not have it: the server may have listed it since.
+func (r *argumentRow) read(c echo.Context) {
+	if !c.Request().PostForm.Has(r.control("mode")) {
+		return
+	}
+	typed := func(part string) string {
+		return strings.TrimSpace(strings.ReplaceAll(c.FormValue(r.control(part)), "\r\n", "\n"))
+	}
+	r.mode, r.given, r.rename, r.describe = typed("mode"), typed("value"), typed("name"), typed("description")
+}
+
+func storeRows(item value.Object, rows []argumentRow, source *tool.Tool) {
+	for _, key := range argumentKeys {
+		delete(item, key)
+	}
+	set := func(key string, row argumentRow, v value.Value) {
+		members, _ := item[key].(value.Object)
+		if members == nil {
+			members = value.Object{}
+		}
+		members[row.name], item[key] = v, members
+	}
+	for _, row := range rows {
+		switch row.mode {
+		case "hide":
+			hidden, _ := item["hide"].(value.Array)
+			item["hide"] = append(hidden, row.name)
+		case "bind":
+			set(row.mode, row, row.given)
+		case "defaults", "fixed":
+			set(row.mode, row, row.value(source))
+		}
+		for key, text := range map[string]string{"rename": row.rename, "describe": row.describe} {
+			if text != "" && (row.mode == "" || row.mode == "defaults") {
+				set(key, row, text)
+			}
+		}
+	}
+}
+
+// value reads what was typed as JSON, unless the argument takes it only as a text: 8143 for an id, say.
+func (r *argumentRow) value(source *tool.Tool) value.Value {
+	given := value.OfText(r.given)
+	if source != nil && source.Usable() {
+		if field, _ := source.SourceField(r.name); field.Check(given) != nil && field.Check(r.given) == nil {
+			return r.given
+		}
+	}
+	return given
+}
