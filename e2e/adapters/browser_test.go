@@ -41,6 +41,7 @@ func TestTheEditorInABrowser(t *testing.T) {
 	}
 	b.Sees(`"words": "late"`, `"per_page": 3`, "→ 27 tokens")
 	b.Screenshot("editor")
+	Equal(t, b.Eval(`document.querySelector("[name=result]").dispatchEvent(new Event("focusin", {bubbles: true})); String(document.querySelector(".adapter-bench").scrollTop > 0)`), "true")
 	b.Click("Save")
 	b.Sees("Saved.")
 

@@ -166,7 +166,7 @@ func (h *History) RollBack(ctx context.Context, by identity.Person, id, seen int
 	} else if seen != 0 && seen != v.live.Revision {
 		return Applied{}, fault.Conflict("The configuration has changed since you looked. Read the difference again.")
 	}
-	return h.restore(ctx, by, v.live.Document.Restore(&v.then.Document, nil), fmt.Sprint("Rolled back to revision ", id))
+	return h.restore(ctx, by, v.live, &v.then.Document, nil, fmt.Sprint("Rolled back to revision ", id))
 }
 
 // Undo takes back what one revision changed, and leaves the rest. It refuses if any of that has changed again.
@@ -187,11 +187,12 @@ func (h *History) Undo(ctx context.Context, by identity.Person, id int64) (Appli
 	if refs == nil {
 		return Applied{}, fault.Conflict("Revision %d changed only secrets or accepted tools, which cannot be undone.", id)
 	}
-	return h.restore(ctx, by, v.live.Document.Restore(&v.before.Document, refs), fmt.Sprint("Undid revision ", id))
+	return h.restore(ctx, by, v.live, &v.before.Document, refs, fmt.Sprint("Undid revision ", id))
 }
 
-func (h *History) restore(ctx context.Context, by identity.Person, change spec.Change, note string) (Applied, error) {
-	change.Note = note
+func (h *History) restore(ctx context.Context, by identity.Person, live *spec.Config, old *spec.Document, only []spec.Ref, note string) (Applied, error) {
+	change := live.Document.Restore(old, only)
+	change.Base, change.Note = live.Revision, note
 	applied, err := h.Admin.Apply(ctx, by, change)
 	problems, invalid := errors.AsType[yamldoc.Problems](err)
 	if !invalid {

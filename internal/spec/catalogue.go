@@ -82,7 +82,7 @@ func (s *Server) sources(listing Listing) (sources []*tool.Tool) {
 		}
 		sources = append(sources, source)
 	}
-	return sources
+	return s.hold(listing, sources)
 }
 
 // unlisted reports whether a registered server has yet to list its tools.
