@@ -101,8 +101,8 @@ func (c *Call) Outcome(response tool.Response, now time.Time) Record {
 	if result.Raw == "" && result.Text != response.Text {
 		result.Raw = value.Bytes(response.Text)
 	}
-	if c.doubted && response.Status == tool.Unsent { // the earlier attempt may still have landed
-		result.Status = tool.Unknown
+	if c.doubted && (response.Status == tool.Unsent || response.Status == tool.NeedsInput) { // the earlier attempt may still have landed
+		result.Status, result.Input = tool.Unknown, nil
 	}
 	if result.Status == tool.Unknown && c.Intent.Effect == tool.Local && c.Job == "" {
 		result.Text += " It may have partly run, and was not run again."

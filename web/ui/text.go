@@ -83,3 +83,11 @@ func Size(bytes int64) string {
 	}
 	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
 }
+
+// withoutHeader drops the two lines that name the sides of a difference. Later lines can look like them, and stay.
+func withoutHeader(unified string) string {
+	if lines := strings.SplitN(unified, "\n", 3); len(lines) == 3 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") {
+		return lines[2]
+	}
+	return unified
+}
