@@ -36,6 +36,7 @@ type Store struct {
 	// mu is held while compiling, so a thousand runs that miss together compile once.
 	mu       sync.Mutex
 	compiled map[int64]*spec.Config
+	bundles  bundleCache
 }
 
 // Live is the configuration in force, with its secrets.
@@ -126,6 +127,9 @@ func (s *Store) Revision(ctx context.Context, id int64) (*spec.Config, error) {
 	}
 	snapshot, err := readSnapshot(ctx, db.New(s.pool), id)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.openSkills(ctx, snapshot.Document.Skills); err != nil {
 		return nil, err
 	}
 	if len(s.compiled) >= keptRevisions {

@@ -59,6 +59,16 @@ func (s *Sandbox) Start(ctx context.Context, c Command) (*Process, error) {
 // Done is closed once the command has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// Ended reports whether Wait would return at once.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait returns once no process of the command is left.
 func (p *Process) Wait() End {
 	<-p.done

@@ -95,8 +95,8 @@ func (f *Files) Attach(sub *Submission, files []Attachment) error {
 	return nil
 }
 
-// Add puts more of the requester's files into a task's workspace.
-func (f *Files) Add(ctx context.Context, by identity.Person, id uuid.UUID, files []Attachment) error {
+// MayAdd refuses anyone but the task's requester.
+func (f *Files) MayAdd(ctx context.Context, by identity.Person, id uuid.UUID) error {
 	log, err := f.Journal.Open(ctx, id)
 	switch {
 	case err != nil:
@@ -105,6 +105,14 @@ func (f *Files) Add(ctx context.Context, by identity.Person, id uuid.UUID, files
 		return fault.NotFound("task")
 	case by.Key() != log.Task.Requester.Key():
 		return fault.Forbidden("Only the requester can add files to a task.")
+	}
+	return nil
+}
+
+// Add puts more of the requester's files into a task's workspace.
+func (f *Files) Add(ctx context.Context, by identity.Person, id uuid.UUID, files []Attachment) error {
+	if err := f.MayAdd(ctx, by, id); err != nil {
+		return err
 	}
 	if _, err := checkAttachments(files); err != nil {
 		return err
@@ -119,4 +127,12 @@ func (f *Files) store(id uuid.UUID, files []Attachment) error {
 		}
 	}
 	return nil
+}
+
+// Difference says how the workspace differs from what it started with.
+func (f *Files) Difference(ctx context.Context, by identity.Person, id uuid.UUID) ([]workspace.Change, error) {
+	if _, err := f.view(ctx, by, id); err != nil {
+		return nil, err
+	}
+	return f.Store.Of(id).Difference(ctx)
 }

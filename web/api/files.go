@@ -50,6 +50,11 @@ func Files(s *site.Site, files *task.Files) {
 			file, err := files.Open(ctx, by, site.ID(in.ID), in.Path)
 			return func(c echo.Context) { filespage.Send(c, file) }, err
 		})
+	site.Operation(s, "GET /tasks/{id}/changes", "Compare a task's workspace with what it started from",
+		func(ctx context.Context, by identity.Person, in *site.ByID) (journal.Page[workspace.Change], error) {
+			changes, err := files.Difference(ctx, by, site.ID(in.ID))
+			return journal.Page[workspace.Change]{Items: changes}, err
+		})
 	site.Operation(s, "POST /tasks/{id}/files", "Add files to a task's workspace",
 		func(ctx context.Context, by identity.Person, in *addFilesInput) (site.Done, error) {
 			return site.Done{}, files.Add(ctx, by, site.ID(in.ID), in.Body.Files)

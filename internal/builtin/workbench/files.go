@@ -45,16 +45,6 @@ func (b *Bench) fileTools() []Builtin {
 	}
 }
 
-// A place is a path within a folder. prefix is how the agent addresses that folder.
-type place struct {
-	folder       workspace.Folder
-	prefix, path string
-}
-
-func (b *Bench) locate(c call, name string) (place, error) {
-	return place{folder: c.space.Files(), path: name}, nil
-}
-
 type readArguments struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset"`

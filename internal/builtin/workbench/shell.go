@@ -12,10 +12,9 @@ import (
 )
 
 const (
-	usualTime   = 2 * time.Minute
-	longestTime = 10 * time.Minute
-	maxOutput   = 16 << 20
-	maxCommand  = 100 << 10
+	usualTime  = 2 * time.Minute
+	maxOutput  = 16 << 20
+	maxCommand = 100 << 10
 )
 
 func (b *Bench) shellTools() []Builtin {
@@ -23,8 +22,8 @@ func (b *Bench) shellTools() []Builtin {
 	timeout := optional("timeout_seconds", "number", "Defaults to 120.")
 	local := contract("shell", tool.Local, "Run a command in a sandbox with no network. Only files in the workspace last from one command to the next.", command, timeout)
 	networked := contract("network_shell", tool.Write, "Run a command in the sandbox, with access to the network.", command, timeout)
-	local.Timeout, networked.Timeout, networked.SendsWorkspace = longestTime, longestTime, true
-	tools := []Builtin{define(b, local, b.shell(false)), define(b, networked, b.shell(true))}
+	networked.SendsWorkspace = true
+	tools := append(b.jobTools(command), define(b, local, b.shell(false)), define(b, networked, b.shell(true)))
 	for i := range tools {
 		tools[i].Problem = b.NoSandbox
 	}
@@ -48,9 +47,13 @@ func (b *Bench) command(c call, line string, limit time.Duration) (sandbox.Comma
 	if len(line) > maxCommand || strings.Contains(line, "\x00") {
 		return sandbox.Command{}, fault.Invalid("A command is text of at most %d KiB. Write a longer script to a file.", maxCommand>>10)
 	}
+	mounts, err := b.mounts(c)
+	if err != nil {
+		return sandbox.Command{}, err
+	}
 	limits := c.agent.Sandbox.OrDefault()
 	return sandbox.Command{
-		Line: line, Workspace: string(c.space.Files()),
+		Line: line, Workspace: string(c.space.Files()), ReadOnly: mounts,
 		Limits: sandbox.Limits{Time: limit, Memory: limits.MemoryMiB << 20, Disk: limits.DiskMiB << 20, Output: maxOutput, Processes: limits.Processes},
 	}, c.space.Files().Make()
 }

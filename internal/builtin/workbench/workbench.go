@@ -6,12 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/singleflight"
 
 	"bridle/internal/config"
 	"bridle/internal/fault"
+	"bridle/internal/journal"
+	"bridle/internal/live"
 	"bridle/internal/sandbox"
 	"bridle/internal/spec"
 	"bridle/internal/tool"
@@ -25,7 +31,17 @@ type Bench struct {
 	Sandbox   *sandbox.Sandbox
 	NoSandbox string
 	Config    *config.Store
+	Journal   *journal.Journal
+	Hub       *live.Hub
 	Log       *slog.Logger
+	// Unpacked is this node's folder for skills' files.
+	Unpacked string
+	// Reachable says which addresses web_fetch may connect to.
+	Reachable func(netip.Addr) bool
+
+	jobs jobs
+	// once keeps calls that run side by side from cloning or unpacking the same thing.
+	once singleflight.Group
 }
 
 // A Builtin is a tool's contract with its source.
@@ -36,8 +52,11 @@ type Builtin struct {
 
 // Builtins lists the tools. Only their calls need the Config.
 func (b *Bench) Builtins() []Builtin {
-	return append(b.fileTools(), b.shellTools()...)
+	return append(slices.Concat(b.fileTools(), b.shellTools()), b.pushTool(), b.fetchTool())
 }
+
+// longestTime bounds a call. Any of them may first have to clone a repository.
+const longestTime = 10 * time.Minute
 
 // A call is a request with the workspace and the agent that it is for.
 type call struct {
@@ -77,7 +96,7 @@ func contract(name string, effect tool.Effect, description string, arguments ...
 	}
 	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`, strings.Join(properties, ","), strings.Join(needed, ","))
 	return tool.Tool{
-		Name: name, Description: description, Server: tool.Builtin, Effect: effect, Timeout: tool.DefaultTimeout,
+		Name: name, Description: description, Server: tool.Builtin, Effect: effect, Timeout: longestTime,
 		Source: tool.Definition{Name: name, Description: description, InputSchema: schema},
 	}
 }
@@ -109,7 +128,7 @@ func (b *Bench) prepare(ctx context.Context, request tool.Request) (c call, err 
 		return c, err
 	}
 	c.agent = c.config.Role(request.Agent)
-	return c, nil
+	return c, b.clone(ctx, c)
 }
 
 func done(format string, args ...any) (tool.Response, error) {

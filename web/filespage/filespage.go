@@ -1,0 +1,178 @@
+package filespage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/identity"
+	"bridle/internal/inbox"
+	"bridle/internal/run"
+	"bridle/internal/task"
+	"bridle/internal/workspace"
+	"bridle/web/inboxpage"
+	"bridle/web/site"
+	"bridle/web/taskpage"
+	"bridle/web/ui"
+)
+
+const (
+	maxUpload = 64 << 20
+	maxShown  = 512 << 10
+	// inPanel is how many files the task's own page lists.
+	inPanel = 12
+)
+
+type pages struct {
+	site  *site.Site
+	files *task.Files
+}
+
+// Mount adds the pages, the task page's panel, attachments, and the difference beside an approval.
+func Mount(s *site.Site, files *task.Files, tasks *taskpage.Pages, approvals *inbox.Service) {
+	p := pages{s, files}
+	s.Get("/tasks/:id/files", p.list)
+	s.Upload("/tasks/:id/files", maxUpload, p.add)
+	s.Get("/tasks/:id/file", p.show)
+	s.Get("/tasks/:id/download", p.download)
+	s.Get("/tasks/:id/changes", p.changes)
+	tasks.Panels = append(tasks.Panels, p.panel)
+	tasks.Attach = func(c echo.Context, submission *task.Submission) error {
+		attached, err := attachments(c)
+		if err != nil {
+			return err
+		}
+		return files.Attach(submission, attached)
+	}
+	inboxpage.ShowWorkspace(s, approvals, p.besideApproval)
+}
+
+func address(id uuid.UUID, page, path string) string {
+	if path != "" {
+		page += "?path=" + url.QueryEscape(path)
+	}
+	return "/tasks/" + id.String() + "/" + page
+}
+
+// panel is drawn at every update of a task's page, so it looks no further than it shows.
+func (p pages) panel(_ context.Context, _ identity.Person, t *run.Task) (templ.Component, error) {
+	space := p.files.Store.Of(t.ID)
+	if space.IsClone() {
+		return panel(t.ID, nil, true), nil
+	}
+	var files []workspace.File
+	_ = space.Files().Walk(".", func(f workspace.File) bool { // the page of files says what is wrong
+		files = append(files, f)
+		return len(files) <= inPanel
+	})
+	if len(files) == 0 {
+		return nil, nil //nolint:nilnil // a Panel with nothing to show
+	}
+	return panel(t.ID, files, false), nil
+}
+
+func (p pages) list(c echo.Context, by identity.Person) error {
+	id := site.ID(c.Param("id"))
+	page, err := p.files.List(c.Request().Context(), by, id, c.QueryParam("cursor"))
+	if err != nil {
+		return err
+	}
+	return p.site.Page(c, ui.Page{Title: "Files"}, listPage(id, page, p.files.MayAdd(c.Request().Context(), by, id) == nil))
+}
+
+func attachments(c echo.Context) (files []task.Attachment, err error) {
+	form := c.Request().MultipartForm
+	if form == nil {
+		return nil, nil
+	}
+	for _, header := range form.File["files"] {
+		file, err := header.Open()
+		if err != nil {
+			return nil, err
+		}
+		content, err := io.ReadAll(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		files = append(files, task.Attachment{Path: header.Filename, Content: content})
+	}
+	return files, nil
+}
+
+func (p pages) add(c echo.Context, by identity.Person) error {
+	id := site.ID(c.Param("id"))
+	files, err := attachments(c)
+	if err != nil {
+		return err
+	}
+	if err := p.files.Add(c.Request().Context(), by, id, files); err != nil {
+		return err
+	}
+	return site.Redirect(c, address(id, "files", ""))
+}
+
+// A preview is the start of a file.
+type preview struct {
+	task    uuid.UUID
+	path    string
+	content []byte
+}
+
+// imageType is empty unless the file is a picture that can hold no script.
+func (v preview) imageType() string {
+	if kind := http.DetectContentType(v.content); strings.HasPrefix(kind, "image/") && workspace.IsBinary(v.content) {
+		return kind
+	}
+	return ""
+}
+
+func (p pages) show(c echo.Context, by identity.Person) error {
+	v := preview{task: site.ID(c.Param("id")), path: c.QueryParam("path")}
+	file, err := p.files.Open(c.Request().Context(), by, v.task, v.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if v.content, err = io.ReadAll(io.LimitReader(file, maxShown+1)); err != nil {
+		return err
+	}
+	if kind := v.imageType(); kind != "" && c.QueryParams().Has("image") {
+		return c.Stream(http.StatusOK, kind, io.NewSectionReader(file, 0, maxUpload))
+	}
+	return p.site.Page(c, ui.Page{Title: v.path}, filePage(v))
+}
+
+func (p pages) download(c echo.Context, by identity.Person) error {
+	file, err := p.files.Open(c.Request().Context(), by, site.ID(c.Param("id")), c.QueryParam("path"))
+	if err == nil {
+		Send(c, file)
+	}
+	return err
+}
+
+func (p pages) changes(c echo.Context, by identity.Person) error {
+	id := site.ID(c.Param("id"))
+	changes, err := p.files.Difference(c.Request().Context(), by, id)
+	if err != nil {
+		return err
+	}
+	if c.Request().Header.Get("HX-Request") == "true" {
+		return site.Fragment(c, http.StatusOK, difference(changes))
+	}
+	return p.site.Page(c, ui.Page{Title: "Changes"}, changesPage(id, changes))
+}
+
+func (p pages) besideApproval(ctx context.Context, approval *run.Approval) (templ.Component, error) {
+	changes, err := p.files.Store.Of(approval.Run.Task().ID).DifferenceAt(ctx, approval.Call)
+	if _, message, ok := site.Refused(err); ok {
+		return ui.Notice(ui.Bad, "The workspace's difference cannot be shown. "+message), nil
+	}
+	return difference(changes), err
+}

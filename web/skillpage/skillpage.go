@@ -1,0 +1,107 @@
+// Package skillpage serves the admin's pages of skills and repositories.
+package skillpage
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"bridle/internal/admin"
+	"bridle/internal/identity"
+	"bridle/internal/skill"
+	"bridle/internal/spec"
+	"bridle/web/adminpage"
+	"bridle/web/site"
+	"bridle/web/ui"
+)
+
+const installPath = "/admin/skills/install"
+
+// Mount adds the pages. noSandbox says why commands cannot run, if they cannot.
+func Mount(s *site.Site, operator *admin.Service, noSandbox string) {
+	skills(noSandbox).Mount(s, operator)
+	repositories().Mount(s, operator)
+	page := ui.Page{Title: "Install skills", Admin: true}
+	s.Get(installPath, func(c echo.Context, by identity.Person) error {
+		if err := admin.Authorize(by); err != nil {
+			return err
+		}
+		return s.Page(c, page, installForm("", ""))
+	})
+	s.Upload(installPath, skill.MaxBytes, func(c echo.Context, by identity.Person) error {
+		from, err := sourceOf(c)
+		if err != nil {
+			return err
+		}
+		done, err := operator.InstallSkills(c.Request().Context(), by, from)
+		if status, message, ok := site.Refused(err); ok && by.IsOperator() {
+			return s.PageWithStatus(c, status, page, installForm(c.FormValue("source"), message))
+		} else if err != nil {
+			return err
+		}
+		return s.PageWithStatus(c, http.StatusOK, page, installed(done))
+	})
+}
+
+func sourceOf(c echo.Context) (admin.SkillSource, error) {
+	file, header, err := c.Request().FormFile("archive")
+	if err != nil { // none was chosen
+		return admin.SkillSource{Source: c.FormValue("source")}, nil
+	}
+	defer file.Close()
+	archive, err := io.ReadAll(file)
+	return admin.SkillSource{Source: header.Filename, Archive: archive}, err
+}
+
+func skills(noSandbox string) adminpage.Section {
+	return adminpage.Section{
+		Name: "skills", Title: "Skills", Noun: "skill", Actions: installLink(),
+		About: "Instructions and files that agents load on demand. Those written for Claude Code work as they are.",
+		Fields: func(*spec.Config) []adminpage.Field {
+			return []adminpage.Field{
+				adminpage.NewField(adminpage.Line, "name", "Name", "A person starts it with /name.").Like("release-notes").Needed(),
+				adminpage.NewField(adminpage.Prose, "description", "Description", "Agents read this to decide when to load it.").Needed(),
+				adminpage.NewField(adminpage.Prose, "instructions", "Instructions", "Only for a skill that is written here. An installed one has its own files."),
+			}
+		},
+		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
+			return skillList(now, noSandbox), nil
+		},
+		Detail: func(_ context.Context, _ identity.Person, now *spec.Config, key string) (templ.Component, error) {
+			s, _ := spec.Find(now.Document.Skills, key)
+			return skillDetail(now, s), nil
+		},
+	}
+}
+
+func repositories() adminpage.Section {
+	return adminpage.Section{
+		Name: "repositories", Title: "Repositories", Noun: "repository", About: "Git repositories that an agent's workspace can start from, and push to.",
+		Fields: func(*spec.Config) []adminpage.Field {
+			return []adminpage.Field{
+				adminpage.NewField(adminpage.Line, "name", "Name", "").Like("website").Needed(),
+				adminpage.NewField(adminpage.Line, "url", "Address", "An https or ssh address, or a path on the server.").Like("https://git.example.com/team/website.git").Needed(),
+				adminpage.NewField(adminpage.Line, "branch", "Branch to start from", "Empty is the repository's default."),
+				adminpage.NewField(adminpage.Line, "username", "User name", "").Like("git"),
+				adminpage.NewField(adminpage.Secret, "token", "Token", "Stored encrypted. It never enters the sandbox."),
+			}
+		},
+		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
+			return repositoryList(now.Document.Repositories), nil
+		},
+	}
+}
+
+// users names the agents that have a skill.
+func users(now *spec.Config, s spec.Skill) (names []string) {
+	for _, role := range now.Roles {
+		if _, ok := spec.Find(now.SkillsOf(role), s.Name); ok {
+			names = append(names, role.Name)
+		}
+	}
+	return names
+}
