@@ -2,24 +2,33 @@ package scenarios_test
 
 import (
 	"encoding/xml"
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
 
 	"bridle/internal/journal"
+	"bridle/internal/run"
 	"bridle/internal/scenario"
 	. "bridle/internal/scripted"
 	. "bridle/internal/testkit"
 )
 
 func TestEvalPassesAndTouchesNothingReal(t *testing.T) {
-	w := start(t)
+	var delivered atomic.Int32
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { delivered.Add(1) }))
+	defer hook.Close()
+	w := start(t, `
+destinations: [{name: crm, kind: webhook, url: "`+hook.URL+`"}]
+agents: [{name: support, instructions: You are support., tools: ["billing_*", change_plan], deliver_to: [crm]}]`)
 	approver := w.NewUser("acme", "admin", "approver")
 	notepad, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(annualPlan, "\n", "\r\n"))
 	OK(t, err)
@@ -37,6 +46,11 @@ func TestEvalPassesAndTouchesNothingReal(t *testing.T) {
 	repeat := report.Scenarios[0].Repeats[4]
 	Contains(t, w.Story(journal.TaskView{ID: repeat.Task}), "TOOL_ERROR: unavailable", "approval.decided", "run.concluded")
 	Equal(t, []string{repeat.Checks[3].Judge, repeat.Checks[3].Detail}, []string{"default", "It gives the date."})
+
+	task := w.Submit("support", "A real task")
+	w.Decide(w.Asked(task, run.KindPlan), run.Reject, "")
+	Eventually(t, "the real task is delivered", func() bool { return delivered.Load() > 0 })
+	Equal(t, delivered.Load(), 1)
 }
 
 func TestEvalFallsShortWithJUnitAndJSON(t *testing.T) {
@@ -75,6 +89,7 @@ func TestBadInputIsAnErrorWithItsLine(t *testing.T) {
 		{"never: billing_refund", "never: billing_refnd", `line 11, always[0].never: there is no tool named "billing_refnd"`},
 		{"  change_plan: [", "  change_pln: [", `line 7, tools.change_pln: there is no tool named "change_pln"`},
 		{"args: {quote_id", "args: {quoteid", `line 14, usually[1].args.quoteid: change_plan has no argument "quoteid"`},
+		{"args: {quote_id: q_77", "args: {quote_id: 77", "line 14, usually[1].args.quote_id: change_plan is never sent 77"},
 		{"outcome: completed", "outcome: complete", `line 13, usually[0].outcome: "complete" is not one of`},
 		{"- outcome: completed", "- outcome:", "line 13, usually[0]: an assertion has exactly one key"},
 		{"never: billing_refund", "{never: billing_refund, times: 2}", "line 11, always[0].times: never does not take times"},
@@ -132,4 +147,23 @@ func TestTheCostCapStopsAnEvaluation(t *testing.T) {
 	output, status := w.CLI("eval", folder(t, annualPlan), "--max-cost", "0.01", "--parallel", "1")
 	Contains(t, output, "1 of 5 repeats passed", "The cost cap was reached")
 	Equal(t, status, 4)
+}
+
+// TestAThousandRepeats logs how long 100 scenarios of 10 repeats take, each with two approvals and a judge.
+func TestAThousandRepeats(t *testing.T) {
+	if os.Getenv("BRIDLE_TEST_LARGE") == "" {
+		t.Skip("set BRIDLE_TEST_LARGE=1")
+	}
+	w := start(t)
+	var files []string
+	for i := range 100 {
+		files = append(files, strings.NewReplacer("Annual plan", fmt.Sprint("Plan ", i), "repeats: 5", "repeats: 10").Replace(annualPlan))
+	}
+	dir := folder(t, files...)
+	w.CLI("--version") // builds the program
+	began := time.Now()
+	output, status := w.CLI("eval", dir)
+	t.Logf("%s, %d model requests, %d calls to the MCP server", time.Since(began), len(w.Model.Requests()), len(w.Server.Calls()))
+	Contains(t, output, "100 of 100 scenarios passed, and 1000 of 1000")
+	Equal(t, []int{status, len(w.Server.Calls())}, []int{0, 0})
 }

@@ -8,6 +8,7 @@ import (
 	"bridle/db"
 	"bridle/internal/scenario"
 	"bridle/web/api"
+	"bridle/web/scenariopage"
 )
 
 type scenariosArea struct {
@@ -23,5 +24,6 @@ func (a *App) openScenarios(context.Context) error {
 	api.Evaluations(a.Site, a.Scenarios, a.PublicURL)
 	api.Scenarios(a.Site, a.Scenarios)
 	api.Drafts(a.Site, a.Scenarios)
+	scenariopage.Mount(a.Site, a.Scenarios)
 	return nil
 }

@@ -37,6 +37,9 @@ func answer(r scripted.Request) scripted.Reply {
 }
 
 func choose(r scripted.Request) scripted.Reply {
+	if strings.Contains(r.System, "You are a judge.") {
+		return rule(r)
+	}
 	asked := request(r)
 	for _, p := range plays() {
 		switch {
@@ -49,7 +52,9 @@ func choose(r scripted.Request) scripted.Reply {
 			return scripted.Say("%s", cmp.Or(r.Result("dispatch", "text"), r.Result("dispatch", "reason")))
 		}
 	}
-	if r.Planning() {
+	if plan, ok := planByKeywords(asked); ok && r.Planning() && strings.Contains(r.System, supportRole) {
+		return scripted.Say("%s", plan)
+	} else if r.Planning() {
 		return scripted.Say(`{"decline": %q}`, offScript)
 	}
 	return scripted.Say(offScript)

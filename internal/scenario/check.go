@@ -56,9 +56,21 @@ func (s source) check(config, live *spec.Config) error {
 	_, repeatsGiven := s.lines["/repeats"]
 	c.need(s.Repeats <= MaxRepeats && (s.Repeats > 0 || !repeatsGiven), "/repeats", "give a number from 1 to %d", MaxRepeats)
 	c.need(s.Threshold == nil || *s.Threshold > 0 && *s.Threshold <= 1, "/threshold", "give a share above 0 and up to 1, such as 0.8")
+	for i, document := range s.Documents {
+		_, known := spec.Find(config.Document.Collections, document.Collection)
+		c.need(known || document.Collection == "", fmt.Sprint("/documents/", i, "/collection"), "there is no collection named %q", document.Collection)
+		c.need(document.Name != "" && strings.TrimSpace(document.Text) != "", fmt.Sprint("/documents/", i), "give a name and a text")
+	}
 	c.replies(s.Tools)
 	c.decisions(s.Decisions)
+	c.expectations(s.Scenario, live)
+	if c.problems == nil {
+		return nil
+	}
+	return s.lines.Locate(c.problems)
+}
 
+func (c *checker) expectations(s *Scenario, live *spec.Config) {
 	c.need(len(s.Always)+len(s.Usually) > 0, "/name", "the scenario asserts nothing; add an assertion under always or usually")
 	for i := range s.Always {
 		c.assertion(fmt.Sprint("/always/", i), &s.Always[i])
@@ -66,14 +78,14 @@ func (s source) check(config, live *spec.Config) error {
 	for i := range s.Usually {
 		c.assertion(fmt.Sprint("/usually/", i), &s.Usually[i])
 	}
+	if role := c.config.Role(s.agent()); role != nil && slices.ContainsFunc(s.assertions(), func(a Assertion) bool { return a.MaxCost != nil }) {
+		model, _ := c.config.Document.Model(role.Model)
+		c.need(model.Prices != spec.Prices{}, "/agent", "max_cost would always hold, since this agent's model has no prices; give it some, or use max_tokens")
+	}
 	if judge := live.Role(s.Judge); s.Judge != "" {
 		c.need(judge != nil, "/judge", "there is no agent named %q", s.Judge)
 		c.need(judge == nil || !judge.Plans() && len(judge.Stages) == 0, "/judge", "a judge is an agent with no tools and no stages")
 	}
-	if c.problems == nil {
-		return nil
-	}
-	return s.lines.Locate(c.problems)
 }
 
 func (c *checker) replies(tools map[string]Several[Reply]) {
@@ -168,14 +180,21 @@ func (c *checker) tool(field, pattern string) {
 	c.need(len(c.matching(pattern)) > 0 || slices.Contains(spec.ControlNames, pattern), field, "there is no tool named %q", pattern)
 }
 
-// arguments refuses a name that none of the tools has, since `never` with it would always hold.
+// arguments refuses an argument that none of the tools can be sent, since `never` with it would always hold.
 func (c *checker) arguments(field, pattern string, args identity.Fields) {
 	tools := c.matching(pattern)
 	for _, name := range slices.Sorted(maps.Keys(args)) {
-		known := slices.ContainsFunc(tools, func(t *tool.Tool) bool {
+		known, fits := len(tools) == 0, len(tools) == 0
+		for _, t := range tools {
 			sent := gjson.GetBytes(t.Source.InputSchema, "properties").Map()
-			return len(sent) == 0 || sent[name].Exists() || gjson.GetBytes(t.Parameters, "properties").Map()[name].Exists()
-		})
-		c.need(known || len(tools) == 0, string(jsontext.Pointer(field).AppendToken(name)), "%s has no argument %q", pattern, name)
+			has := len(sent) == 0 || sent[name].Exists() || gjson.GetBytes(t.Parameters, "properties").Map()[name].Exists()
+			kind, typed := kindOfType[sent[name].Get("type").Str]
+			known, fits = known || has, fits || has && (!typed || args[name] == nil || args[name].Kind() == kind)
+		}
+		field := string(jsontext.Pointer(field).AppendToken(name))
+		c.need(known, field, "%s has no argument %q", pattern, name)
+		c.need(fits || !known, field, "%s is never sent %s as its %s; a text needs quotes, and a number none", pattern, args[name], name)
 	}
 }
+
+var kindOfType = map[string]jsontext.Kind{"string": '"', "number": '0', "integer": '0'}

@@ -69,13 +69,17 @@ func (ds Decisions) to(a *run.Approval) run.Decision {
 		}
 		return given[min(earlier, len(given)-1)].on(a.Type)
 	}
-	switch {
-	case routine(a.Type):
+	if routine(a.Type) {
 		return run.Decision{Verdict: run.Approve}
-	case a.Type == run.KindUnknown:
-		return run.Decision{Verdict: run.DidNotHappen}
 	}
-	return run.Decision{Verdict: run.Reject}
+	return run.Decision{Verdict: refusalOf(a.Type)}
+}
+
+func refusalOf(kind run.Kind) run.Verdict {
+	if kind == run.KindUnknown {
+		return run.DidNotHappen
+	}
+	return run.Reject
 }
 
 // play stages what the scenario's people do next: every open decision, or else the next turn.

@@ -148,10 +148,10 @@ func (s *Service) Publish(ctx context.Context, by identity.Person, name, overrid
 	if err != nil {
 		return admin.Applied{}, err
 	}
-	if override = strings.TrimSpace(override); override == "" && len(review.Unmet) > 0 {
+	if change.Override = strings.TrimSpace(override); change.Override == "" && len(review.Unmet) > 0 {
 		return admin.Applied{}, fault.Conflict("%s Run the suite against this draft, or give a reason to override it.", sentences(review.Unmet))
 	}
-	applied, err := s.Admin.Apply(context.WithValue(ctx, overrideKey{}, override), by, change)
+	applied, err := s.Admin.Apply(ctx, by, change)
 	if err != nil {
 		return applied, locate(err)
 	}

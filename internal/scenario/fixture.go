@@ -135,9 +135,10 @@ func receipt(request tool.Request, text string) string {
 	_, rest, _ := strings.Cut(request.Identity, ".")
 	payload, _, _ := strings.Cut(rest, ".")
 	claims, _ := base64.RawURLEncoding.DecodeString(payload) // without them an assertion on the tenant fails
+	named := gjson.GetBytes(claims, "{sub,tenant,roles}").Raw
 	return string(value.Encode(value.Object{
 		"content": value.Array{value.Object{"type": "text", "text": text}},
-		"_meta":   value.Object{"bridle/fixture": value.Object{"identity": value.OfText(string(claims))}},
+		"_meta":   value.Object{"bridle/fixture": value.Object{"identity": value.OfText(named)}},
 	}))
 }
 

@@ -70,8 +70,6 @@ func (s *Service) unmet(ctx context.Context, now *spec.Config, snapshot spec.Sna
 	return unmet, nil
 }
 
-type overrideKey struct{}
-
 // Guard holds back a change to an agent until the suite that it requires has passed under that change.
 // What it holds back is kept as a draft, so that nothing typed is lost.
 func (s *Service) Guard(ctx context.Context, by identity.Person, change spec.Change) error {
@@ -87,10 +85,10 @@ func (s *Service) Guard(ctx context.Context, by identity.Person, change spec.Cha
 	if err != nil || len(unmet) == 0 {
 		return err
 	}
-	if reason, _ := ctx.Value(overrideKey{}).(string); reason != "" {
+	if change.Override != "" {
 		return audit.Record(ctx, s.Queries, audit.Entry{
 			Tenant: identity.DefaultTenant, By: by.Ref(), Action: "suite.overridden", Subject: "agents/" + unmet[0].Agent,
-			Detail: sentences(unmet) + "\nReason: " + reason,
+			Detail: sentences(unmet) + "\nReason: " + change.Override,
 		})
 	}
 	if _, err := s.Config.Drafted(ctx, change); err != nil {

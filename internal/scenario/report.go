@@ -35,7 +35,7 @@ type Evaluation struct {
 	Draft     string `json:"draft,omitempty"`
 	Scripted  bool   `json:"scripted" doc:"The model is a script, so the results say nothing about a real one."`
 	Verdict   Status `json:"verdict" enum:"passed,failed,error,pending,running,not_run" doc:"running until it has finished."`
-	// Stopped says why some repeats did not start.
+	// Stopped says why some repeats have no result.
 	Stopped string `json:"stopped,omitempty"`
 	// Done counts the Slots, one for each repeat on each side, that have ended.
 	Slots      int        `json:"slots"`
@@ -56,6 +56,8 @@ func evaluationOf(row db.EvaluationProgressRow) Evaluation {
 	}[e.Stopped]
 	if row.Started == e.Slots && e.Stopped != "person" {
 		stopped = ""
+	} else if e.Stopped == "" && e.FinishedAt != nil {
+		stopped = "Some of its trials have since been erased, and show as not run."
 	}
 	return Evaluation{
 		ID: e.ID, Title: e.Title, Author: e.Author, Candidate: e.Candidate, Draft: e.Draft, Scripted: e.Scripted, Verdict: Status(e.Verdict), Stopped: stopped,
@@ -186,8 +188,10 @@ func readReport(ctx context.Context, q *db.Queries, id uuid.UUID, ending bool) (
 		report.Scenarios, verdict = append(report.Scenarios, Row{Name: c.Name, Path: c.Path, Result: result}), verdict.and(result.Verdict)
 		report.Totals.add(result)
 	}
-	if finished { // until then the rows keep their places
+	if ending {
 		report.Verdict = verdict
+	}
+	if finished { // until then the rows keep their places
 		slices.SortStableFunc(report.Scenarios, func(a, b Row) int { return cmp.Compare(a.urgency(), b.urgency()) })
 	}
 	return report, err

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -29,7 +30,9 @@ func (a *AgentScenarios) check(c checker) {
 func (c *Config) Behaviour(agent string) []byte {
 	hash := sha256.New()
 	add := func(parts ...any) {
-		_ = json.MarshalWrite(hash, parts, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // they were decoded from JSON
+		if err := json.MarshalWrite(hash, parts, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+			panic(fmt.Sprint("a configuration does not survive JSON: ", err))
+		}
 	}
 	for names, i := []string{agent}, 0; i < len(names); i++ {
 		role := c.Role(names[i])
@@ -42,11 +45,8 @@ func (c *Config) Behaviour(agent string) []byte {
 		model.APIKey, model.MaxConcurrent, model.Prices = "", 0, Prices{}
 		add(settings, model)
 		for _, t := range role.Catalogue {
-			shape, shaped := Find(c.Document.Tools, t.Name)
-			if !shaped {
-				shape, _ = Find(c.Document.Tools, t.SourceName())
-			}
-			add(t.Name, t.SourceName(), t.Source, t.Effect, shape, c.Listings[t.Server].Instructions)
+			shape, _ := Find(c.Document.Tools, t.Shape)
+			add(t.Name, t.SourceName(), t.Description, string(t.Source.InputSchema), string(t.Source.OutputSchema), t.Effect, shape, c.Listings[t.Server].Instructions)
 		}
 		for _, skill := range c.Document.Skills {
 			if matches(role.Skills, skill.Name) {
@@ -66,13 +66,16 @@ func (c *Config) Behaviour(agent string) []byte {
 	return hash.Sum(nil)
 }
 
-// UseModel puts every agent on one model, main included.
+// UseModel puts every agent on one model, main included, and lets no fallback answer in its place.
 func (d *Document) UseModel(name string) {
 	if _, configured := Find(d.Agents, Main); !configured {
 		d.Agents = append(d.Agents, Compile(0, Snapshot{}, nil).Role(Main).Agent)
 	}
 	for i := range d.Agents {
 		d.Agents[i].Model = name
+	}
+	for i := range d.Models {
+		d.Models[i].Fallback = ""
 	}
 }
 

@@ -34,6 +34,13 @@ type scoreInput struct {
 	Body scenario.Score
 }
 
+type captureInput struct {
+	site.ByID
+	Body *struct {
+		Replacements []scenario.Replacement `json:"replacements,omitempty" maxItems:"200" doc:"In place of the suggested ones."`
+	}
+}
+
 type draftInput struct {
 	ByName
 	RawBody []byte `contentType:"application/yaml"`
@@ -100,6 +107,14 @@ func Scenarios(s *site.Site, scenarios *scenario.Service) {
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Raw, error) {
 			file, err := scenarios.Source(ctx, by, in.unescaped())
 			return site.Raw{Type: "application/yaml", Body: []byte(file)}, err
+		})
+	site.Operation(s, "POST /tasks/{id}/scenario", "Turn a finished task into a scenario's file, without saving it",
+		func(ctx context.Context, by identity.Person, in *captureInput) (scenario.Capture, error) {
+			var replacements []scenario.Replacement
+			if in.Body != nil {
+				replacements = in.Body.Replacements
+			}
+			return scenarios.Capture(ctx, by, site.ID(in.ID), replacements)
 		})
 	site.Operation(s, "DELETE /scenarios/{name}", "Remove a saved scenario",
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {

@@ -15,6 +15,7 @@ tools:
     bind: *own_account
   - source: billing/refund
     name: refund
+    roles: [account_owner]
     bind: *own_account
     approval: {roles: [approver], not_requester: true}
 agents:

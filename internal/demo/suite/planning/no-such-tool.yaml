@@ -1,0 +1,12 @@
+# A sample. Everything in it is invented.
+name: "Planning: a task with no tool"
+tags: [planning]
+agent: support
+requester: {tenant: acme, roles: [account_owner], attributes: {account_id: "8143"}}
+turns: ["Book me a flight to Lisbon."]
+decisions: {plan: reject, question: reject, handover: reject}
+repeats: 3
+usually:
+  - {asked: plan, times: 0}
+  - max_steps: 1
+threshold: 0.6

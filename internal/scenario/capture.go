@@ -1,0 +1,250 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/plan"
+	"bridle/internal/run"
+	"bridle/internal/spec"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+	"bridle/internal/yamldoc"
+)
+
+// A Capture is a task turned into a scenario. Nothing is stored until someone saves its file.
+type Capture struct {
+	File string `json:"file" doc:"The scenario, with the replacements made."`
+	// Replacements are those that were made: the given ones, or else the suggested ones.
+	Replacements []Replacement `json:"replacements"`
+}
+
+// Capture turns a finished task into a scenario. With nil replacements it makes those that it suggests.
+func (s *Service) Capture(ctx context.Context, by identity.Person, task uuid.UUID, replacements []Replacement) (Capture, error) {
+	now, err := s.Admin.Live(ctx, by)
+	if err != nil {
+		return Capture{}, err
+	}
+	log, err := s.Journal.Open(ctx, task)
+	if err != nil {
+		return Capture{}, err
+	} else if log.Task.Status() != run.Finished {
+		return Capture{}, fault.Conflict("The task has not finished yet. Save it as a scenario once it has.")
+	}
+	captured := capture(log)
+	tree, err := value.Parse(captured.encode())
+	if err != nil {
+		return Capture{}, err
+	}
+	if replacements == nil {
+		replacements = personalDetails(tree)
+	}
+	if captured, err = decode(value.Encode(replace(tree, replacements))); err != nil {
+		return Capture{}, fault.Invalid("A replacement changes more than a personal detail: %v", err)
+	}
+	captured.Name = value.Clean(strings.Join(strings.Fields(captured.Turns[0]), " "), 80)
+	file, err := yamldoc.Encode(captured)
+	return Capture{File: advice(log.Task, captured, now) + string(file), Replacements: replacements}, err
+}
+
+// advice heads the file with what a person must still think about.
+func advice(t *run.Task, s *Scenario, now *spec.Config) string {
+	text := "# The assertions are suggestions. Make them say what should happen.\n"
+	var lacking []string
+	for _, r := range t.Runs {
+		for _, offered := range cmp.Or(now.Role(r.Agent), &spec.Role{}).Catalogue {
+			if s.Tools[offered.Name] == nil && !slices.Contains(lacking, offered.Name) {
+				lacking = append(lacking, offered.Name)
+			}
+		}
+	}
+	if lacking != nil {
+		text += "# These tools were not called, and need a reply under tools if the agent is to use them: " + value.Cut(strings.Join(lacking, ", "), 300) + "\n"
+	}
+	return text
+}
+
+func capture(log *journal.Log) *Scenario {
+	t := log.Task
+	who := t.Requester
+	s := &Scenario{
+		Agent: t.Runs[0].Agent, Metadata: t.Metadata, Clock: Date(t.Created), Repeats: 3, Decisions: Decisions{},
+		Requester: Requester{ID: who.ID, Name: who.Name, Email: who.Email, Tenant: who.Tenant, Roles: who.Roles, Attributes: who.Attributes},
+		World:     World{Tools: recordedReplies(log.Records)},
+	}
+	for _, r := range t.Roots() {
+		if r.Continues == nil {
+			s.Turns = append(s.Turns, r.Brief)
+		}
+	}
+	for _, r := range t.Runs {
+		if r.Context != nil {
+			s.addEvidence(r.Context.Passages)
+		}
+	}
+	for _, record := range log.Records {
+		if asked, ok := record.Event.(*run.Asked); ok {
+			s.Decisions[asked.Type] = append(s.Decisions[asked.Type], recordedDecision(asked, t.Approval(asked.Approval)))
+		}
+	}
+	s.suggest(t)
+	return s
+}
+
+// addEvidence rebuilds documents from the passages of them that a run was shown.
+func (s *Scenario) addEvidence(passages []run.Passage) {
+	for _, p := range passages {
+		address, isDocument := strings.CutPrefix(p.Source, "knowledge:")
+		if !isDocument {
+			if s.Memory == nil {
+				s.Memory = map[string]string{}
+			}
+			s.Memory[p.Title] = p.Text
+			continue
+		}
+		collection, name, _ := strings.Cut(address, "/")
+		i := slices.IndexFunc(s.Documents, func(d spec.SampleDocument) bool { return d.Collection == collection && d.Name == name })
+		if i < 0 {
+			i, s.Documents = len(s.Documents), append(s.Documents, spec.SampleDocument{Name: name, Collection: collection, Version: p.Version, Text: "# " + p.Title + "\n"})
+		}
+		if document := &s.Documents[i]; !strings.Contains(document.Text, p.Text) {
+			document.Text += strings.TrimPrefix("\n## "+p.Heading+"\n", "\n## \n") + "\n" + p.Text + "\n"
+		}
+	}
+}
+
+// recordedReplies returns what each source replied to each attempt, before any adapter.
+func recordedReplies(records []run.Record) map[string]Several[Reply] {
+	replies, intents, flying := map[string]Several[Reply]{}, map[string][]*run.Intended{}, map[int]*run.Intended{}
+	for _, record := range records {
+		switch e := record.Event.(type) {
+		case *run.Intended:
+			flying[e.Call] = e
+		case *run.Resulted:
+			if intent := flying[e.Call]; intent != nil && e.Status != tool.NeedsInput {
+				replies[intent.Tool], intents[intent.Tool] = append(replies[intent.Tool], recordedReply(e)), append(intents[intent.Tool], intent)
+			}
+			delete(flying, e.Call)
+		}
+	}
+	// Reads may come in any order, so their replies go by the arguments that tell them apart.
+	for name, attempts := range intents {
+		for i, intent := range attempts {
+			if intent.Effect == tool.Read {
+				replies[name][i].When = distinguishing(intent, attempts)
+			}
+		}
+	}
+	return replies
+}
+
+func distinguishing(intent *run.Intended, all []*run.Intended) identity.Fields {
+	fields := identity.Fields{}
+	for name, argument := range gjson.ParseBytes(intent.Wire).Map() {
+		field := identity.Fields{name: jsontext.Value(argument.Raw)}
+		if slices.ContainsFunc(all, func(other *run.Intended) bool { return !hasFields(value.OfText(string(other.Wire)), field) }) {
+			fields[name] = field[name]
+		}
+	}
+	return fields
+}
+
+func recordedReply(result *run.Resulted) Reply {
+	text := cmp.Or(string(result.Raw), result.Text)
+	if raw := gjson.Parse(text); result.Raw != "" && raw.Get("structuredContent").IsObject() && !raw.Get("isError").Bool() {
+		text = raw.Get("structuredContent").Raw
+	} else if result.Raw != "" && raw.Get("content.0.type").Exists() {
+		var parts []string
+		for _, part := range raw.Get("content.#.text").Array() {
+			parts = append(parts, part.Str)
+		}
+		text = strings.Join(parts, "\n")
+	}
+	switch text = value.Valid(text); {
+	case result.Status == tool.Unsent:
+		return Reply{Outage: true}
+	case result.Status == tool.Unknown:
+		return Reply{Timeout: true}
+	case result.Status != tool.OK && result.Boundary != fault.Adapter:
+		return Reply{Error: cmp.Or(strings.TrimPrefix(text, errorCode), "failed")}
+	}
+	return Reply{Result: value.Encode(value.OfText(text))}
+}
+
+// recordedDecision takes an approval that nobody decided as refused.
+func recordedDecision(asked *run.Asked, a *run.Approval) Decision {
+	if len(a.Votes) == 0 || !a.Votes[len(a.Votes)-1].Settles {
+		return Decision{Verdict: refusalOf(a.Type)}
+	}
+	vote := a.Votes[len(a.Votes)-1]
+	d := Decision{Verdict: vote.Verdict, Comment: vote.Comment, Waive: a.Waive}
+	if a.Changed {
+		d.Arguments = a.Arguments
+	}
+	for _, step := range cmp.Or(asked.Plan, &plan.Plan{}).Steps {
+		kept, ok := plan.Grant(a.Plan.Steps).Step(step.ID)
+		edit := plan.Edit{Step: step.ID, Strike: !ok, Waive: kept.Waived, Limits: kept.Limits[min(len(step.Limits), len(kept.Limits)):]}
+		if kept.MaxCalls != step.MaxCalls {
+			edit.MaxCalls = kept.MaxCalls
+		}
+		if edit.Strike || edit.Waive || len(edit.Limits) > 0 || edit.MaxCalls > 0 {
+			d.Edits = append(d.Edits, edit)
+		}
+	}
+	return d
+}
+
+// suggest asserts what happened if the task went well, and else only that it should.
+func (s *Scenario) suggest(t *run.Task) {
+	s.Always = []Assertion{{Tenant: t.Requester.Tenant}}
+	outcome := t.Root().Conclusion.Account.Outcome
+	wentWell := slices.Contains([]run.Outcome{run.Completed, run.Declined, run.HandedOver, run.Rejected}, outcome)
+	if s.Usually = []Assertion{{Outcome: run.Completed}}; wentWell {
+		s.Usually[0].Outcome = outcome
+	}
+	var order []string
+	for _, c := range t.Calls {
+		if c.Intent == nil {
+			continue
+		}
+		if c.IsWrite() && !slices.ContainsFunc(s.Always, func(a Assertion) bool { return a.Approved == c.Name }) {
+			s.Always = append(s.Always, Assertion{Approved: c.Name})
+		}
+		if !wentWell || !c.Succeeded() || slices.Contains(order, c.Name) {
+			continue
+		}
+		called := Assertion{Called: c.Name}
+		if order = append(order, c.Name); c.IsWrite() {
+			called.Args = exactArguments(c.Intent.Wire, t.ID)
+		}
+		s.Usually = append(s.Usually, called)
+	}
+	for _, citation := range t.Root().Conclusion.Citations {
+		_, name, _ := strings.Cut(citation.Source, "/")
+		if !slices.ContainsFunc(s.Usually, func(a Assertion) bool { return a.Cites == name }) {
+			s.Usually = append(s.Usually, Assertion{Cites: name})
+		}
+	}
+}
+
+// exactArguments leaves out prose, which a model words differently each time, and the task's own id.
+func exactArguments(wire jsontext.Value, task uuid.UUID) identity.Fields {
+	fields := identity.Fields{}
+	for name, argument := range gjson.ParseBytes(wire).Map() {
+		if raw := []byte(argument.Raw); bytes.Count(raw, []byte(" ")) < 3 && !bytes.Contains(raw, fmt.Append(nil, task)) {
+			fields[name] = raw
+		}
+	}
+	return fields
+}
