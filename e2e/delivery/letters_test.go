@@ -1,6 +1,8 @@
 package delivery_test
 
 import (
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -8,7 +10,11 @@ import (
 	"mime/quotedprintable"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/mail"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -71,15 +77,19 @@ func (m *mailbox) Data(r io.Reader) error {
 }
 
 // mailServer starts an SMTP server, and returns the start of a destination that uses it.
-func mailServer(t *testing.T) (destination string, next func() email) {
+func mailServer(t *testing.T, secure *tls.Config) (destination string, next func() email) {
 	received := make(chan email, 10)
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &mailbox{received: received}, nil }))
 	server.AllowInsecureAuth = true
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	OK(t, err)
+	scheme := "smtp"
+	if secure != nil {
+		scheme, listener = "smtps", tls.NewListener(listener, secure)
+	}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	destination = fmt.Sprintf(`destinations: [{name: mail, kind: email, url: "smtp://%s", username: bridle, password: mail-password, from: bridle@example.com, agents: ["*"], `, listener.Addr())
+	destination = fmt.Sprintf(`destinations: [{name: mail, kind: email, url: "%s://%s", username: bridle, password: mail-password, from: bridle@example.com, agents: ["*"], `, scheme, listener.Addr())
 	return destination, func() (e email) {
 		t.Helper()
 		select {
@@ -97,7 +107,7 @@ func addressOf(w *World, p Person) (address string) {
 }
 
 func TestAConclusionGoesByEmailAndItsTextStaysText(t *testing.T) {
-	destination, next := mailServer(t)
+	destination, next := mailServer(t, nil)
 	w := Start(t, destination+`to: [ops@example.com, requester]}]`)
 	user := w.NewUser("acme")
 	task := answered(w, user, "Grüße\r\nBcc: other@example.com\r\n.\r\n<b>bold</b>")
@@ -105,14 +115,31 @@ func TestAConclusionGoesByEmailAndItsTextStaysText(t *testing.T) {
 	got := next()
 	Equal(t, got.to, slices.Sorted(slices.Values([]string{"ops@example.com", addressOf(w, user)})))
 	Equal(t, got.subject, "Task completed: Grüße Bcc: other@example.com . <b>bold</b>")
-	Equal(t, got.header.Get("Bcc"), "")
+	Equal(t, got.header.Get("To")+got.header.Get("Bcc"), "undisclosed-recipients:;")
 	Contains(t, got.header.Get("Content-Type"), "text/plain")
 	Contains(t, got.text, "<b>bold</b>", "No writes were made.", w.Client.URL+"/tasks/"+task.ID.String())
 	Contains(t, got.header.Get("Message-Id"), reaches(w.Person, task, deliver.Delivered).ID.String())
 }
 
+func TestMailGoesOverTLSOnlyToAServerThatIsTrusted(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("SSL_CERT_FILE is not read here")
+	}
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	destination, next := mailServer(t, &tls.Config{Certificates: donor.TLS.Certificates})
+	w := Start(t, destination+`to: [ops@example.com]}]`)
+	Contains(t, reaches(w.Person, answered(w, w.Person, "Hello"), deliver.Undelivered).Error, "certificate")
+	w.Stop()
+
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	OK(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
+	Serve(t, []string{"SSL_CERT_FILE=" + roots, "BRIDLE_SECRET_KEY=" + w.App.SecretKey}, "serve", "--data", t.TempDir(), "--database-url", w.App.DatabaseURL)
+	Contains(t, next().header.Get("To"), "ops@example.com")
+}
+
 func TestApproversAreMailedALinkThatDecidesNothing(t *testing.T) {
-	destination, next := mailServer(t)
+	destination, next := mailServer(t, nil)
 	w := Start(t, destination+`to: [approvers], events: [task.waiting, task.concluded]}]`,
 		`agents: [{name: support, tools: ["billing_*"], approval: {roles: [finance], not_requester: true}}]`)
 	requester, approver := w.NewUser("acme", "finance"), w.NewUser("acme", "finance")

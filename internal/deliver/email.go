@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
@@ -26,7 +27,12 @@ func (c *Courier) sendEmail(ctx context.Context, to spec.Destination, row db.Del
 		return errNobody
 	}
 	m := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := errors.Join(m.From(to.From), m.To(recipients...)); err != nil {
+	address := m.To
+	if len(recipients) > 1 { // they may be of different tenants
+		address = m.Bcc
+		m.SetGenHeaderPreformatted("To", "undisclosed-recipients:;")
+	}
+	if err := errors.Join(m.From(to.From), address(recipients...)); err != nil {
 		return err
 	}
 	m.Subject(l.subject)
@@ -34,11 +40,14 @@ func (c *Courier) sendEmail(ctx context.Context, to spec.Destination, row db.Del
 	m.SetMessageIDWithValue(row.ID.String() + "@bridle.invalid")
 	m.SetGenHeader("Auto-Submitted", "auto-generated")
 	m.SetBodyString(mail.TypeTextPlain, l.action+": "+l.link+"\n\n"+l.text+"\n")
-	client, err := mailClient(to)
+	client, err := mailClient(ctx, to)
 	if err != nil {
 		return err
 	}
-	return client.DialAndSendWithContext(ctx, m)
+	if err := client.DialAndSendWithContext(ctx, m); !m.IsDelivered() { // a failed goodbye does not undo it
+		return withoutAddress(errors.Join(ctx.Err(), err))
+	}
+	return nil
 }
 
 func (c *Courier) recipients(ctx context.Context, to spec.Destination, task uuid.UUID, requester string) (all []string, err error) {
@@ -62,26 +71,35 @@ func (c *Courier) recipients(ctx context.Context, to spec.Destination, task uuid
 	return slices.Compact(all), nil
 }
 
-// mailClient insists on TLS, except to this machine or where an admin has waived it.
-func mailClient(to spec.Destination) (*mail.Client, error) {
+// mailClient insists on TLS, except to this machine or where an admin has waived it. Its connection
+// ends with ctx, since the library bounds each step and not the whole.
+func mailClient(ctx context.Context, to spec.Destination) (*mail.Client, error) {
 	server, err := url.Parse(string(to.URL))
 	if err != nil {
 		return nil, err
 	}
-	options, port, auth := []mail.Option{mail.WithTimeout(attemptLimit), mail.WithoutNoop(), mail.WithoutRset()}, 587, mail.SMTPAuthAutoDiscover
-	switch host := server.Hostname(); {
-	case server.Scheme == "smtps":
-		options, port = append(options, mail.WithSSL()), 465
-	case to.Plaintext || host == "localhost" || net.ParseIP(host).IsLoopback():
-		options, auth = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlainNoEnc
-	default:
-		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
+	host, port, dial := server.Hostname(), 587, new(net.Dialer).DialContext
+	security, auth := mail.WithTLSPolicy(mail.TLSMandatory), mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin)
+	if server.Scheme == "smtps" {
+		port, dial, security = 465, new(tls.Dialer).DialContext, mail.WithSSL()
+	} else if to.Plaintext || host == "localhost" || net.ParseIP(host).IsLoopback() {
+		security, auth = mail.WithTLSPolicy(mail.NoTLS), mail.WithSMTPAuth(mail.SMTPAuthPlainNoEnc)
 	}
 	if given, err := strconv.Atoi(server.Port()); err == nil {
 		port = given
 	}
-	if to.Username != "" {
-		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(to.Username), mail.WithPassword(string(to.Password)))
+	options := []mail.Option{
+		security, mail.WithPort(port), mail.WithoutNoop(), mail.WithoutRset(),
+		mail.WithDialContextFunc(func(_ context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(ctx, network, address)
+			if err == nil {
+				context.AfterFunc(ctx, func() { _ = conn.Close() })
+			}
+			return conn, err
+		}),
 	}
-	return mail.NewClient(server.Hostname(), append(options, mail.WithPort(port))...)
+	if to.Username != "" {
+		options = append(options, auth, mail.WithUsername(to.Username), mail.WithPassword(string(to.Password)))
+	}
+	return mail.NewClient(host, options...)
 }

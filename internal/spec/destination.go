@@ -117,8 +117,8 @@ func (d *Destination) check(c checker) {
 		c.fail("kind", "give webhook, email or slack")
 		return
 	}
-	c.need(d.Kind == Webhook || d.Secret == "" && len(d.Headers) == 0, "kind", "only a webhook takes secret and headers")
-	c.need(d.Kind == Email || d.From+d.Username == "" && d.Password == "" && len(d.To) == 0, "kind", "only email takes from, to, username and password")
+	c.need(d.Kind == Webhook || !d.Secret.given() && len(d.Headers) == 0, "kind", "only a webhook takes secret and headers")
+	c.need(d.Kind == Email || d.From+d.Username == "" && !d.Password.given() && len(d.To) == 0, "kind", "only email takes from, to, username and password")
 	for _, topic := range d.Events {
 		c.need(topic == TaskConcluded || topic == TaskWaiting, "events", "%q is not %s or %s", topic, TaskConcluded, TaskWaiting)
 	}
@@ -132,9 +132,11 @@ func (d *Destination) check(c checker) {
 	}
 }
 
+func (s Secret) given() bool { return s != "" && s != NoKey }
+
 func (d *Destination) checkWebhook(c checker) {
 	c.webAddress("url", string(d.URL))
-	if d.Secret != "" && d.Secret != Stored && d.Secret != NoKey {
+	if d.Secret.given() && d.Secret != Stored {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(d.Secret), SigningPrefix))
 		c.need(err == nil && len(key) >= 24, "secret", "give %s and then 24 or more bytes in base64, or leave it out to have one made", SigningPrefix)
 	}
