@@ -104,8 +104,15 @@ func TestATimeThatStartsNoTaskSaysWhy(t *testing.T) {
 	Contains(t, standing(w).Note, "needs the role finance")
 	Equal(t, len(tasksOf(user)), 1)
 	w.SQL("UPDATE users SET disabled = true WHERE id = $1", user.ID)
+	Contains(t, standing(w).Note, "no active account") // before its time has come
 	tick(w, due.AddDate(3, 0, 0))
+	w.SQL("UPDATE users SET disabled = false WHERE id = $1", user.ID)
 	Contains(t, standing(w).Note, "no active account")
+}
+
+func TestADayAndAWeekdayMeanEither(t *testing.T) {
+	line, saturday := spec.Schedule{Cron: "0 0 13 * FRI"}, time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC)
+	Equal(t, []int{line.Next(saturday).Day(), line.Next(saturday.AddDate(0, 0, 7)).Day()}, []int{8, 13})
 }
 
 func TestAChangeOfClocksNeitherLosesNorRepeatsADailyTime(t *testing.T) {

@@ -15,10 +15,12 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"bridle/internal/admin"
 	"bridle/internal/client"
 	"bridle/internal/journal"
+	"bridle/internal/postgres"
 	"bridle/internal/run"
 	"bridle/internal/secret"
 	. "bridle/internal/testkit"
@@ -118,6 +120,28 @@ func TestARestoredCopyEqualsTheOriginalAndSendsNothingUntilResumed(t *testing.T)
 	OK(t, again.Try("POST /resume", client.Fields{"cancel_unfinished": false}))
 	concludesOnce(again.Person, waiting)
 	Eventually(t, "the outbox is sent", func() bool { return hooks.Load() == 3 })
+}
+
+func TestABackupOfAnEarlierSchemaIsRestoredAndMigrated(t *testing.T) {
+	t.Parallel()
+	const firstWithBackups = 6
+	key, from, to, file := secret.NewKey(), EmptyDatabase(t), EmptyDatabase(t), filepath.Join(t.TempDir(), "backup.zip")
+	OK(t, postgres.MigrateTo(t.Context(), from, postgres.Version{Schema: firstWithBackups, Jobs: 6}))
+	box, err := secret.NewBox(key)
+	OK(t, err)
+	pool, err := pgxpool.New(t.Context(), from)
+	OK(t, err)
+	defer pool.Close()
+	_, err = pool.Exec(t.Context(), `WITH first AS (INSERT INTO revisions (snapshot, author, summary) VALUES ('{}', '', '') RETURNING id)
+		INSERT INTO head (revision, secrets) SELECT id, $1 FROM first`, box.Seal("configuration", []byte("{}")))
+	OK(t, err)
+
+	succeeds(t, key, "backup", "--data", t.TempDir(), "--database-url", from, file)
+	fails(t, "later version", key, "restore", "--data", t.TempDir(), "--database-url", Database(t), file)
+	succeeds(t, key, "restore", "--data", t.TempDir(), "--database-url", to, file)
+	Equal(t, contents(t, to), contents(t, from))
+	restored := Serve(t, []string{"BRIDLE_SECRET_KEY=" + key}, "serve", "--data", t.TempDir(), "--database-url", to)
+	Equal(t, API[admin.Pause](restored.Person, "GET /pause", nil).Paused, true)
 }
 
 func TestARunningEmbeddedDatabaseMovesToAServer(t *testing.T) {

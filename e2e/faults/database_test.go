@@ -2,14 +2,19 @@ package faults_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"bridle/internal/journal"
+	"bridle/internal/postgres"
 	"bridle/internal/run"
 	. "bridle/internal/testkit"
 )
@@ -47,6 +52,32 @@ func TestG5G6AfterADatabaseOutageEverythingGoesOn(t *testing.T) {
 	Lacks(t, concludesOnce(w.Person, task), "unknown") // the result was kept in hand
 	concludesOnce(w.Person, approved(w.Person))
 	Equal(t, w.Server.Ledger(), []string{quoted, changed, quoted, changed})
+}
+
+func TestAnEmbeddedDatabaseThatIsKilledComesBack(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cluster, err := postgres.Start(t.Context(), dir)
+	OK(t, err)
+	defer cluster.Stop()
+	execute := func(statement string) error {
+		conn, err := pgx.Connect(t.Context(), cluster.URL())
+		if err == nil {
+			defer conn.Close(t.Context())
+			_, err = conn.Exec(t.Context(), statement)
+		}
+		return err
+	}
+	server := func() (pid int) {
+		content, _ := os.ReadFile(filepath.Join(dir, "data", "postmaster.pid"))
+		_, _ = fmt.Sscan(string(content), &pid)
+		return pid
+	}
+	OK(t, execute("CREATE TABLE kept ()"))
+	killed := server()
+	Equal(t, killed > 1, true)
+	OK(t, syscall.Kill(killed, syscall.SIGKILL))
+	Eventually(t, "it answers again", func() bool { return server() != killed && execute("TABLE kept") == nil })
 }
 
 func TestG5AWriteThatAFullDiskCannotRecordIsNotSent(t *testing.T) {

@@ -5,13 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,8 +21,9 @@ import (
 // A Cluster is an embedded PostgreSQL server. It listens on a socket in its folder and nowhere else.
 type Cluster struct {
 	folder *folder
-	leash  io.Closer
-	ended  chan struct{}
+	// stop is set once the server has been started. keeper ends after the server has.
+	stop   context.CancelFunc
+	keeper sync.WaitGroup
 }
 
 // supervisor stops postgres when its input closes, which also happens when Bridle is killed.
@@ -40,7 +41,7 @@ func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{folder: f, ended: make(chan struct{})}
+	c := &Cluster{folder: f}
 	defer func() {
 		if err != nil {
 			c.Stop()
@@ -65,10 +66,33 @@ func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
 			return nil, err
 		}
 	}
-	if err := c.launch(bin, lock); err != nil {
+	var life context.Context
+	life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	ended, err := c.launch(life, bin, lock, os.O_TRUNC)
+	if err != nil {
 		return nil, err
 	}
-	return c, c.waitUntilUp(ctx)
+	c.keeper.Go(func() { c.keep(life, bin, ended) })
+	return c, c.waitUntilUp(ctx, ended)
+}
+
+// keep starts the server again whenever it ends, as when its disk was full or it was killed for memory.
+func (c *Cluster) keep(life context.Context, bin string, ended <-chan struct{}) {
+	for {
+		<-ended
+		select {
+		case <-life.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		// A failure here leaves ended closed, so it is tried again. Meanwhile the node logs that it has no database.
+		if lock, err := waitForLock(life, c.folder.path("server.lock")); err == nil {
+			if next, err := c.launch(life, bin, lock, os.O_APPEND); err == nil {
+				ended = next
+			}
+			_ = lock.Close()
+		}
+	}
 }
 
 func (f *folder) initialize(ctx context.Context, bin string, lock *os.File) error {
@@ -83,14 +107,15 @@ func (f *folder) initialize(ctx context.Context, bin string, lock *os.File) erro
 	return os.Rename(f.path("data.new"), f.path("data"))
 }
 
-func (c *Cluster) launch(bin string, lock *os.File) error {
+// launch runs the server until life ends. The channel is closed when the server has ended.
+func (c *Cluster) launch(life context.Context, bin string, lock *os.File, logMode int) (<-chan struct{}, error) {
 	// With the lock held no server is running, whatever process now has the old one's id.
 	for _, stale := range []string{"data/postmaster.pid", ".s.PGSQL.5432.lock"} {
 		_ = os.Remove(c.folder.path(stale))
 	}
-	log, err := os.OpenFile(c.folder.path("server.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
+	log, err := os.OpenFile(c.folder.path("server.log"), os.O_WRONLY|os.O_CREATE|logMode|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 	args := []string{"-c", supervisor, "sh", filepath.Join(bin, "postgres"), "-D", c.folder.inChild("data"), "-k", c.folder.inChild("")}
@@ -104,17 +129,18 @@ func (c *Cluster) launch(bin string, lock *os.File) error {
 		err = server.Start()
 	}
 	if err != nil {
-		return fmt.Errorf("start PostgreSQL: %w", err)
+		return nil, fmt.Errorf("start PostgreSQL: %w", err)
 	}
-	c.leash = leash
+	ended, forget := make(chan struct{}), context.AfterFunc(life, func() { _ = leash.Close() })
 	go func() {
 		_ = server.Wait() // its log says why it ended
-		close(c.ended)
+		forget()
+		close(ended)
 	}()
-	return nil
+	return ended, nil
 }
 
-func (c *Cluster) waitUntilUp(ctx context.Context) error {
+func (c *Cluster) waitUntilUp(ctx context.Context, ended <-chan struct{}) error {
 	for {
 		if conn, err := pgx.Connect(ctx, c.URL()); err == nil {
 			return conn.Close(ctx)
@@ -123,7 +149,7 @@ func (c *Cluster) waitUntilUp(ctx context.Context) error {
 		case <-time.After(15 * time.Millisecond):
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-c.ended:
+		case <-ended:
 			log, _ := os.ReadFile(c.folder.path("server.log"))
 			return fmt.Errorf("PostgreSQL did not start: %s", log)
 		}
@@ -146,9 +172,9 @@ func (c *Cluster) URL() string {
 
 // Stop shuts the server down and waits for it.
 func (c *Cluster) Stop() {
-	if c.leash != nil {
-		_ = c.leash.Close()
-		<-c.ended
+	if c.stop != nil {
+		c.stop()
+		c.keeper.Wait()
 	}
 	_ = c.folder.handle.Close()
 }

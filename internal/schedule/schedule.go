@@ -101,13 +101,13 @@ func (s *Service) fire(ctx context.Context, schedule spec.Schedule, row db.Sched
 	if row.Unfinished && !schedule.Overlap {
 		return pass("Skipped, because the last task had not finished.")
 	}
-	user, err := s.Queries.UserGetByEmail(ctx, strings.ToLower(strings.TrimSpace(schedule.As)))
-	if postgres.NoRow(err) || err == nil && user.Disabled {
-		return pass("Not started, because " + schedule.As + " has no active account.")
+	user, err := s.requester(ctx, schedule)
+	if errors.Is(err, fault.ErrInvalid) {
+		return pass("Not started: " + err.Error())
 	} else if err != nil {
 		return err
 	}
-	_, err = s.Tasks.Submit(ctx, auth.PersonOf(user), task.Submission{
+	_, err = s.Tasks.Submit(ctx, user, task.Submission{
 		Text: schedule.Text, Agent: schedule.Agent, Metadata: schedule.Metadata, Origin: "schedule:" + schedule.Name,
 		Key: fmt.Sprintf("schedule:%s:%d", schedule.Name, row.DueAt.Unix()),
 		With: []journal.Projection{func(ctx context.Context, c *journal.Commit) error {
@@ -123,13 +123,21 @@ func (s *Service) fire(ctx context.Context, schedule spec.Schedule, row db.Sched
 	return pass("Skipped, because a task for that time already existed.")
 }
 
+func (s *Service) requester(ctx context.Context, schedule spec.Schedule) (identity.Person, error) {
+	user, err := s.Queries.UserGetByEmail(ctx, strings.ToLower(strings.TrimSpace(value.Clean(schedule.As, 300))))
+	if postgres.NoRow(err) || err == nil && user.Disabled {
+		return identity.Person{}, fault.Invalid("%s has no active account.", schedule.As)
+	}
+	return auth.PersonOf(user), err
+}
+
 // A Status is where a schedule stands.
 type Status struct {
 	Name     string     `json:"name"`
 	NextAt   *time.Time `json:"next_at,omitzero" doc:"Absent when the schedule is disabled."`
 	LastAt   *time.Time `json:"last_at,omitzero"`
 	LastTask *uuid.UUID `json:"last_task,omitzero"`
-	Note     string     `json:"note,omitempty" doc:"Why the last time started no task."`
+	Note     string     `json:"note,omitempty" doc:"Why the last time started no task, or the next cannot."`
 }
 
 // Statuses returns the status of each schedule, in the configuration's order.
@@ -150,6 +158,9 @@ func (s *Service) Statuses(ctx context.Context, by identity.Person) (statuses []
 		}
 		if !schedule.Disabled {
 			status.NextAt = &row.DueAt
+		}
+		if _, problem := s.requester(ctx, schedule); errors.Is(problem, fault.ErrInvalid) {
+			status.Note = "It cannot start: " + problem.Error()
 		}
 		statuses = append(statuses, status)
 	}

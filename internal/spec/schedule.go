@@ -29,6 +29,9 @@ type Schedule struct {
 	Disabled   bool `json:"disabled,omitzero"`
 }
 
+// With both a day and a weekday, cron fires on either. The library's default wants both.
+var cronLines = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard)
+
 // Key implements item.
 func (s *Schedule) Key() string { return s.Name }
 
@@ -39,7 +42,7 @@ func (s *Schedule) Timing() string {
 
 // Next returns the schedule's first time after the given one, or zero if it has none.
 func (s *Schedule) Next(after time.Time) time.Time {
-	times, err := cron.ParseStandard(s.Timing())
+	times, err := cronLines.Parse(s.Timing())
 	if err != nil {
 		return time.Time{}
 	}
@@ -66,7 +69,7 @@ func (s *Schedule) check(c checker) {
 	c.name(s.Name)
 	if _, err := time.LoadLocation(s.TimeZone); err != nil || s.TimeZone == "Local" {
 		c.fail("time_zone", "give a zone such as Europe/Berlin or UTC")
-	} else if _, err := cron.ParseStandard(s.Timing()); err != nil {
+	} else if _, err := cronLines.Parse(s.Timing()); err != nil {
 		c.fail("cron", "give minute, hour, day, month and weekday, like \"0 9 * * MON-FRI\": %v", err)
 	} else {
 		c.need(!s.Next(time.Unix(0, 0)).IsZero(), "cron", "that day never comes")
