@@ -88,7 +88,7 @@ func (c Card) results(v value.Value) (calls []*run.Call) {
 func (c Card) inResults(v value.Value) []origin {
 	for _, call := range c.results(v) {
 		if result := call.Evidence().Result; value.Contains(result, v) {
-			return []origin{{words: "Returned by " + call.Name, tone: ui.Good, beside: neighbours(result, v)}}
+			return []origin{{words: "Returned by " + call.Name, tone: ui.Info, beside: neighbours(result, v)}}
 		}
 	}
 	return nil
