@@ -189,7 +189,7 @@ func TestG4RotationReachesEveryNodeAndBreaksNoToken(t *testing.T) {
 		w.Model.Replies(getQuote, done)
 		other.Ends(other.Submit("support", "Quote me"), run.Completed)
 		calls := w.Server.Calls()
-		token, err := jose.ParseSigned(calls[len(calls)-1].Header.Get("Bridle-Identity"), []jose.SignatureAlgorithm{jose.ES256})
+		token, err := jose.ParseSignedCompact(calls[len(calls)-1].Header.Get("Bridle-Identity"), []jose.SignatureAlgorithm{jose.ES256})
 		OK(t, err)
 		return calls[len(calls)-1], token.Signatures[0].Header.KeyID
 	}

@@ -283,3 +283,17 @@ func TestTheDemosLookFirstAgentAndHostileTicket(t *testing.T) {
 	b.Sees("OUTSIDE_LIMITS")
 	b.Screenshot("ticket trace")
 }
+
+func TestACardTellsWhatBridleSetFromWhatItReshaped(t *testing.T) {
+	w := Start(t, `tools: [{source: billing/change, fixed: {note: by policy}, arguments: '{quote_id: ("q_" + .quote_id)}'}]`)
+	w.Model.Replies(Plan(Step("billing_change")), Use("billing_change", `{"quote_id": "77"}`))
+	task := w.Submit("support", "Switch me")
+	plan := w.Asked(task, run.KindPlan)
+	_, page := w.Page("/inbox")
+	Contains(t, page, "by policy", "Set by Bridle")
+
+	w.Decide(plan, run.Approve, "")
+	w.Asked(task, run.KindWrite)
+	_, page = w.Page("/inbox")
+	Contains(t, page, "q_77", "Made from the model&#39;s arguments", "by policy", "Set by Bridle")
+}

@@ -80,7 +80,7 @@ func TestAPathIsWholeOnlyIfEveryBranchHasOneValue(t *testing.T) {
 		{"key", `{"key": 1, "\u212aey": 2}`, `[1]`, false},
 	} {
 		found, whole := value.ParsePath(c.path).In(parse(t, c.in))
-		if got := string(value.Encode(value.Array(found))); got != c.found || whole != c.whole {
+		if got := string(value.Encode(found)); got != c.found || whole != c.whole {
 			t.Errorf("%s in %s: got %s, %t", c.path, c.in, got, whole)
 		}
 	}

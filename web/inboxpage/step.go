@@ -99,7 +99,7 @@ var ruleWords = map[plan.Rule]string{
 	plan.Equals: "exactly", plan.OneOf: "one of (one a line)", plan.AtMost: "at most", plan.AtLeast: "at least", plan.Under: "at or below",
 }
 
-// bound lists the arguments that the harness fills in, with their values for this requester.
+// bound lists the arguments that the harness fills in, with their values for this requester. One that has none is unmarked.
 func (s stepView) bound() (facts []fact) {
 	if s.contract == nil || s.card.State != run.Undecided {
 		return nil
@@ -108,6 +108,12 @@ func (s stepView) bound() (facts []fact) {
 	for _, name := range slices.Sorted(maps.Keys(s.contract.Adapter.Bind)) {
 		v, ok := s.contract.Adapter.Bind[name].Resolve(tool.Asker{User: s.card.Facts.Requester, Task: t.ID, Metadata: t.Metadata})
 		facts = append(facts, fact{name: name, text: plain(v), marked: ok})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.contract.Adapter.Fixed)) {
+		facts = append(facts, fact{name: name, text: plain(s.contract.Adapter.Fixed[name]), marked: true})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.contract.Adapter.Defaults)) {
+		facts = append(facts, fact{name: s.contract.Adapter.ShownName(name) + ", if left out", text: plain(s.contract.Adapter.Defaults[name]), marked: true})
 	}
 	return facts
 }
@@ -202,16 +208,24 @@ func (c Card) leaves() (all []leaf, ok bool) {
 	}
 	given := value.OfText(string(c.Arguments))
 	for i, v := range values {
-		origins := []origin{{words: "Set by Bridle", tone: ui.Info}}
-		if value.Contains(given, v) && !c.binds(names[i]) {
-			origins = c.origins(v)
-		}
-		all = append(all, leaf{names[i], plain(v), origins})
+		argument, _, _ := strings.Cut(names[i], " › ")
+		all = append(all, leaf{names[i], plain(v), c.wireOrigins(argument, v, given)})
 	}
 	return all, true
 }
 
-func (c Card) binds(argument string) bool {
-	t := c.tool(c.Tool)
-	return t != nil && t.Adapter.Bind[argument] != ""
+// wireOrigins tells what the harness set from what the model gave, which an adapter may have reshaped.
+func (c Card) wireOrigins(argument string, v, given value.Value) []origin {
+	var adapter tool.Adapter
+	if t := c.tool(c.Tool); t != nil {
+		adapter = t.Adapter
+	}
+	_, fixed := adapter.Fixed[argument]
+	switch filled := fixed || adapter.Bind[argument] != ""; {
+	case !filled && value.Contains(given, v):
+		return c.origins(v)
+	case !filled && adapter.Arguments != nil:
+		return []origin{{words: "Made from the model's arguments"}}
+	}
+	return []origin{{words: "Set by Bridle", tone: ui.Info}}
 }
