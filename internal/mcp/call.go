@@ -130,9 +130,9 @@ func (c *connection) verdict(ctx context.Context, e *exchange, request tool.Requ
 	if lost {
 		s.retire(c)
 	}
-	if answered {
-		s.health.doubt(true) // the tool may be gone
-	} else if ctx.Err() == nil && c.life.Err() == nil {
+	if answered || ctx.Err() != nil {
+		s.health.doubt(true) // the tool may be gone, or the server hung
+	} else if c.life.Err() == nil {
 		s.health.failed(err)
 	}
 	switch {

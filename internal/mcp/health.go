@@ -89,7 +89,8 @@ func (m *monitor) listed(err error) {
 func (m *monitor) claim() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	due := !m.claimed && (m.stale || time.Since(m.listedAt) > listEvery) && m.backoff(longestCheckWait) <= 0
+	age := time.Since(m.listedAt)
+	due := !m.claimed && (m.stale && age > time.Second || age > listEvery) && m.backoff(longestCheckWait) <= 0
 	m.claimed = m.claimed || due
 	return due
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
+	protocol "github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/sync/singleflight"
 
 	"bridle/internal/spec"
@@ -105,17 +106,17 @@ func (s *server) dial() (*connection, error) {
 	case <-time.After(s.health.rest()):
 	case <-ctx.Done():
 	}
-	switch {
-	case s.settings.Command != "":
-		c, err := s.open(ctx, spec.Stdio, newest)
-		if errors.Is(err, errEnded) { // some older servers exit at any request that comes before initialize
-			return s.open(ctx, spec.Stdio, older)
-		}
-		return c, err
-	case s.settings.Transport == spec.SSE:
+	kind := spec.HTTP
+	if s.settings.Command != "" {
+		kind = spec.Stdio
+	} else if s.settings.Transport == spec.SSE {
 		return s.open(ctx, spec.SSE, older)
 	}
-	c, err := s.open(ctx, spec.HTTP, newest)
+	c, err := s.open(ctx, kind, newest)
+	// mcp-go gives up on a server that names only older versions, and some programs exit at any request before initialize.
+	if _, declined := errors.AsType[protocol.UnsupportedProtocolVersionError](err); declined || errors.Is(err, errEnded) {
+		c, err = s.open(ctx, kind, older)
+	}
 	if !errors.Is(err, transport.ErrLegacySSEServer) {
 		return c, err
 	} else if s.settings.Transport == spec.HTTP {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -64,7 +65,9 @@ func (s *server) startChild(c *connection, group int) (stop func(), err error) {
 		_ = child.Wait() // ProcessState has it
 		_ = childOutput.CloseWithError(fmt.Errorf("%w (%s)", errEnded, child.ProcessState))
 	}()
-	inner := transport.NewIO(&lineLimit{reader: output, end: c.end}, input, io.NopCloser(strings.NewReader("")))
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, maxMessageBytes)
+	inner := transport.NewIO(&messages{lines: lines, noise: &s.stderr, end: c.end}, input, io.NopCloser(strings.NewReader("")))
 	c.transport = pipes{inner, c.life.Done()}
 	return func() {
 		_ = inner.Close() // closing its input asks the child to end
@@ -119,29 +122,40 @@ func (s *server) environment() []string {
 	return env
 }
 
-// A lineLimit ends the connection with the child's output, or at a message that is too long, since
-// mcp-go sets no limit on stdio.
-type lineLimit struct {
-	reader io.Reader
-	length int
-	end    func(error)
+// messages passes on the lines of a child's output that could be messages, and keeps the rest for its
+// page. It ends the connection when the output ends or floods, since mcp-go sets no limit on stdio.
+type messages struct {
+	lines *bufio.Scanner
+	noise io.Writer
+	end   func(error)
+	rest  []byte
 }
 
-func (l *lineLimit) Read(p []byte) (int, error) {
-	n, err := l.reader.Read(p)
-	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
-		l.length = n - end
-	} else if l.length += n; l.length > maxMessageBytes {
-		n, err = 0, errors.New("the server sent a message of more than 16 MiB")
+var errFlood = errors.New("the program printed more than 16 MiB without ending a message")
+
+func (m *messages) Read(p []byte) (int, error) {
+	for skipped := 0; len(m.rest) == 0; {
+		if skipped > maxMessageBytes || !m.lines.Scan() {
+			why := m.lines.Err()
+			if !errors.Is(why, errEnded) {
+				why = errFlood
+			}
+			m.end(why)
+			return 0, io.EOF
+		}
+		if line := append(m.lines.Bytes(), '\n'); bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
+			m.rest = line
+		} else {
+			n, _ := m.noise.Write(line) // it is memory
+			skipped += n
+		}
 	}
-	if err != nil {
-		l.end(err)
-		return n, io.EOF
-	}
+	n := copy(p, m.rest)
+	m.rest = m.rest[n:]
 	return n, nil
 }
 
-// A tail keeps the end of what a child wrote to stderr.
+// A tail keeps the end of what a child printed besides its messages.
 type tail struct {
 	mu   sync.Mutex
 	text []byte

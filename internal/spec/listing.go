@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
@@ -65,14 +65,14 @@ func (l *Listing) byName() (names []string, definitions map[string]jsontext.Valu
 // same without the description.
 func used(raw jsontext.Value) (whole, contract jsontext.Value) {
 	d := tool.ReadDefinition(raw)
-	encode := func() jsontext.Value {
-		encoded, _ := json.Marshal(d) // it was decoded from JSON
-		sorted := jsontext.Value(encoded)
-		_ = sorted.Format(jsontext.ReorderRawObjects(true)) // as above
-		return sorted
+	parts := value.Object{
+		"inputSchema": value.OfText(string(d.InputSchema)), "outputSchema": value.OfText(string(d.OutputSchema)),
+		"readOnlyHint": d.Annotations.ReadOnly, "taskSupport": d.Execution.TaskSupport,
 	}
-	whole, d.Description = encode(), ""
-	return whole, encode()
+	maps.DeleteFunc(parts, func(_ string, part value.Value) bool { return part == "" })
+	contract = value.Encode(parts)
+	parts["description"] = d.Description
+	return value.Encode(parts), contract
 }
 
 // Drifts lists what waits for an admin.
@@ -81,8 +81,7 @@ func (l Listing) Drifts() (drifts []Drift) {
 		return nil
 	}
 	if l.Instructions != l.Offered.Instructions {
-		before, _ := json.Marshal(map[string]string{"instructions": l.Instructions})        // it is valid text
-		after, _ := json.Marshal(map[string]string{"instructions": l.Offered.Instructions}) // as above
+		before, after := value.Encode(l.Instructions), value.Encode(l.Offered.Instructions)
 		drifts = append(drifts, Drift{Kind: Reworded, Before: before, After: after})
 	}
 	known, accepted := l.byName()
