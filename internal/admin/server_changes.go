@@ -68,8 +68,9 @@ func indented(definition jsontext.Value) string {
 	if definition == nil {
 		return ""
 	}
-	_ = definition.Indent(jsontext.WithIndent("  ")) // it is valid JSON
-	return string(definition) + "\n"
+	indented := definition.Clone()
+	_ = indented.Indent(jsontext.WithIndent("  ")) // it is valid JSON
+	return string(indented) + "\n"
 }
 
 // AcceptDefinitions takes in the changes with these digests: all of them, or none if one is no longer as it was shown.

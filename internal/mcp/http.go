@@ -35,7 +35,8 @@ func (s *server) openWeb(c *connection) (release func(), err error) {
 	if c.kind == spec.HTTP {
 		inner, err := transport.NewStreamableHTTP(s.settings.URL,
 			transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(headers), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
-			transport.WithHTTPLogger(quiet), transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, listEvery))
+			transport.WithHTTPLogger(quiet), transport.WithContinuousListeningBackoff(time.Second, listEvery),
+			transport.WithContinuousListening()) //nolint:staticcheck // the older protocols have no other way to announce changes
 		c.transport = streamable{inner}
 		return release, err
 	}
