@@ -190,6 +190,8 @@ func (q *Queries) ErasureListWithFiles(ctx context.Context) ([]uuid.UUID, error)
 const erasureOfPerson = `-- name: ErasureOfPerson :exec
 WITH renamed AS (UPDATE audit a SET actor_name = $2 WHERE a.actor = $3),
      no_revisions AS (UPDATE revisions r SET author = $2 WHERE r.author = ANY ($4::text[])),
+     no_drafts AS (UPDATE drafts d SET author = $2 WHERE d.author = ANY ($4::text[])),
+     no_evaluations AS (UPDATE evaluations e SET author = $2 WHERE e.author = ANY ($4::text[])),
      no_versions AS (UPDATE document_versions v SET author = $2 WHERE v.author = ANY ($4::text[]))
 DELETE FROM users u WHERE u.id = $1
 `

@@ -53,5 +53,7 @@ UPDATE commits SET events = @events WHERE task = @task AND seq = @seq AND format
 -- name: ErasureOfPerson :exec
 WITH renamed AS (UPDATE audit a SET actor_name = @stand_in WHERE a.actor = @key),
      no_revisions AS (UPDATE revisions r SET author = @stand_in WHERE r.author = ANY (@names::text[])),
+     no_drafts AS (UPDATE drafts d SET author = @stand_in WHERE d.author = ANY (@names::text[])),
+     no_evaluations AS (UPDATE evaluations e SET author = @stand_in WHERE e.author = ANY (@names::text[])),
      no_versions AS (UPDATE document_versions v SET author = @stand_in WHERE v.author = ANY (@names::text[]))
 DELETE FROM users u WHERE u.id = sqlc.narg(account);

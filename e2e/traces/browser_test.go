@@ -46,7 +46,7 @@ func TestFromAChartToTheCauseInABrowser(t *testing.T) {
 	b.Go(w.Client.URL + "/tasks/" + task.ID.String() + "/trace?row=call-3")
 	b.Sees("Wire arguments", "None yet")
 	close(release)
-	b.Sees("What the model was shown", "Concluded: failed")
+	b.Sees("Raw result", "Concluded: failed")
 
 	b.Click("Admin")
 	b.Sees("Failures by boundary")
@@ -59,6 +59,7 @@ func TestFromAChartToTheCauseInABrowser(t *testing.T) {
 	b.Screenshot("triage")
 	b.Click("See the evidence")
 	b.Sees("The grant's decision", "TOOL_ERROR: the ledger is locked")
+	b.Eval(`scrollTo(0, 0), ""`)
 	b.Screenshot("timeline")
 
 	b.Press("k")

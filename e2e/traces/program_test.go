@@ -116,7 +116,7 @@ func TestTheRealProgram(t *testing.T) {
 			attributeOf(child, conventions.GenAIAgentNameKey), attributeOf(call, conventions.GenAIToolNameKey), attributeOf(call, conventions.ErrorTypeKey),
 		}, []string{
 			conventions.GenAIOperationNameInvokeAgent.Value.AsString(), conventions.GenAIOperationNameChat.Value.AsString(), conventions.GenAIOperationNameExecuteTool.Value.AsString(),
-			conventions.GenAIProviderNameOpenAI.Value.AsString(), "scripted", fmt.Sprint(len(model.Requests()[0].Body) / 4), "support", "billing_change", "approval",
+			conventions.GenAIProviderNameOpenAI.Value.AsString(), "scripted", fmt.Sprint(len(model.Requests()[0].Body) / 4), "support", "billing_change", "runtime",
 		})
 	for _, span := range slices.Concat(chats, spans.named(t, "execute_tool unknown"), spans.named(t, "approval plan"), []*otlp.Span{root, child, call}) {
 		Equal(t, hex.EncodeToString(span.GetTraceId()), hex.EncodeToString(task.ID[:]))

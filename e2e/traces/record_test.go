@@ -46,6 +46,24 @@ func TestG7RequestsAreThoseReceivedAcrossARestart(t *testing.T) {
 	Lacks(t, seen, "+[tool:billing_quote]")
 }
 
+func TestG7RequestsAreThoseReceivedAcrossACompaction(t *testing.T) {
+	w := Empty(t)
+	w.Server.Read("lookup", LookupSchema, Returns(strings.Repeat("a long line ", 1000)+"THE-END"))
+	w.Apply(Basics)
+	w.Apply(reader + "\nmodels: [{name: default, base_url: $MODEL, model: scripted, context_tokens: 6000}]")
+	var calls []Reply
+	for id := range 12 {
+		calls = append(calls, Use("billing_lookup", fmt.Sprintf(`{"id":%d}`, id)))
+	}
+	task := look(w, w.Person, "Read it all", calls...)
+	sameAsReceived(w, task)
+	base := "/tasks/" + task.ID.String() + "/trace"
+	Contains(t, get(w.Person, base), "Context compacted")
+	// The inspector's fifth part is the raw result, and its sixth what the model was shown.
+	Equal(t, page(w.Person, base+"/rows/call-1/6"), w.Model.Requests()[1].Last)
+	Equal(t, len(w.Model.Requests()[1].Last) < len(page(w.Person, base+"/rows/call-1/5")), true)
+}
+
 func TestOutsideTextStaysText(t *testing.T) {
 	w := Empty(t)
 	const markup = `<script>alert(1)</script>`
@@ -59,7 +77,6 @@ func TestOutsideTextStaysText(t *testing.T) {
 	Lacks(t, all, markup, "\x00", "\x1b", "\u202e")
 	Contains(t, all, html.EscapeString(markup), "U+202E", "Get the whole")
 	inspector := page(w.Person, "/tasks/"+task.ID.String()+"/trace/rows/call-2")
-	Lacks(t, inspector, "THE-END")
 	link := regexp.MustCompile(`href="([^"]+)">Get the whole`).FindStringSubmatch(inspector)[1]
 	Equal(t, page(w.Person, link), whole)
 	Contains(t, get(w.Person, "/traces/export"), ",'=cmd|")

@@ -97,10 +97,8 @@ func countsOf(t *explain.Timeline) (counts []count) {
 			if boundary := t.Verdict(r).Boundary; boundary != "" {
 				add(Failures, r.Agent, string(boundary))
 			}
-		default:
-			if name, ok := explain.SkillLoaded(e); ok {
-				add(Loaded, r.Agent, name)
-			}
+		case *run.SkillLoaded:
+			add(Loaded, r.Agent, e.Name)
 		}
 	}
 	for _, a := range t.Task.Approvals {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/journal"
+	"bridle/internal/people"
 	"bridle/internal/plan"
 	"bridle/internal/postgres"
 	"bridle/internal/run"
@@ -317,13 +317,9 @@ func (s *Service) ExportSearch(ctx context.Context, by identity.Person, search S
 			string(h.Status), string(h.Outcome), string(h.Boundary), fmt.Sprint(h.Tokens), strconv.FormatFloat(h.Cost, 'f', 6, 64), cmp.Or(h.Match, &Match{}).Text,
 		}
 		for i, cell := range cells {
-			cells[i] = inert(cell)
+			cells[i] = people.Inert(cell)
 		}
 		records = append(records, cells)
 	}
 	return func(w io.Writer) error { return csv.NewWriter(w).WriteAll(records) }, s.auditSearch(ctx, by, "trace.search_exported", page.Items)
 }
-
-var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@＝＋－＠])`)
-
-func inert(text string) string { return formulaStart.ReplaceAllString(text, "$1'$2") }

@@ -111,14 +111,19 @@ func mean(sums []trace.Sum) string {
 	return ui.Duration(time.Duration(amount(sums) / float64(count(sums)) * float64(time.Second)))
 }
 
-// A block is one outcome's part of a day's column.
-type block struct {
-	x, y, width, height, title, href string
-	tone                             ui.Tone
+// A column is one day, with its outcomes stacked.
+type column struct {
+	title, href string
+	blocks      []block
 }
 
-// columns stacks each day's outcomes, and returns the height of the tallest day.
-func (s scope) columns(days []trace.Day) (blocks []block, tallest int64) {
+type block struct {
+	y, height string
+	tone      ui.Tone
+}
+
+// columns also returns the count of the tallest day.
+func (s scope) columns(days []trace.Day) (columns []column, tallest int64) {
 	for _, day := range days {
 		var n int64
 		for _, part := range day.Outcomes {
@@ -126,17 +131,16 @@ func (s scope) columns(days []trace.Day) (blocks []block, tallest int64) {
 		}
 		tallest = max(tallest, n)
 	}
-	slot := 1 / float64(len(days))
-	for i, day := range days {
+	for _, day := range days {
 		date, top := day.Day.Format(time.DateOnly), 1.0
+		c := column{title: date, href: s.traces("from", date, "to", date)}
 		for _, outcome := range slices.Sorted(maps.Keys(day.Outcomes)) {
 			height := float64(day.Outcomes[outcome]) / float64(tallest)
 			top -= height
-			blocks = append(blocks, block{
-				percent(slot * (float64(i) + 0.1)), percent(top), percent(slot * 0.8), percent(height),
-				fmt.Sprintf("%s: %d %s", date, day.Outcomes[outcome], run.Outcome(outcome).Words()), s.traces("outcome", outcome, "from", date, "to", date), toneOf(outcome),
-			})
+			c.title += fmt.Sprintf(", %d %s", day.Outcomes[outcome], run.Outcome(outcome).Words())
+			c.blocks = append(c.blocks, block{percent(top), percent(height), toneOf(outcome)})
 		}
+		columns = append(columns, c)
 	}
-	return blocks, tallest
+	return columns, tallest
 }

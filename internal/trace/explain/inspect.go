@@ -115,6 +115,10 @@ func (t *Timeline) inspectEvent(s *sections, record run.Record) {
 			s.say("Left out", piece.Source+": "+piece.Reason)
 		}
 		s.say("Note", e.Note)
+	case *run.SkillLoaded:
+		s.say("How it was resolved", members(gjson.ParseBytes(t.EventJSON(e)))...)
+	case *run.Compacted:
+		s.quote("The summary that stands for the earlier turns", e.Summary)
 	case *run.Stopped:
 		s.quote("Reason", e.Reason)
 	case *run.Concluded:
@@ -130,7 +134,7 @@ func (t *Timeline) inspectEvent(s *sections, record run.Record) {
 // inspectCall follows one attempt across each boundary, out and back.
 func (t *Timeline) inspectCall(s *sections, row *Row) {
 	c, intent, result := row.call, event[*run.Intended](row), event[*run.Resulted](row)
-	s.quote("The model's arguments", cmp.Or(string(c.Arguments), "(none)"))
+	s.quote("The model's arguments", string(c.Arguments))
 	if c.Confirmed != nil && c.Confirmed.Changed {
 		s.quote("The approver's arguments", string(c.Confirmed.Arguments))
 	}
@@ -152,10 +156,10 @@ func (t *Timeline) inspectCall(s *sections, row *Row) {
 	if intent != nil && (result.Raw != "" || result.Status == tool.OK) {
 		s.quote("Raw result", cmp.Or(string(result.Raw), result.Text))
 	}
-	if result == c.Result && c.State == run.Done {
-		s.quote("What the model was shown", cmp.Or(result.Text, "(no output)"))
+	if shown, ok := t.shown(c); ok && result == c.Result {
+		s.quote("What the model was shown", shown)
 	} else {
-		s.quote("How the attempt ended ("+words(result.Status)+"), which the model was not shown", result.Text)
+		s.quote("How it ended ("+words(result.Status)+")", cmp.Or(result.Text, "(no output)"))
 	}
 }
 

@@ -1,38 +1,76 @@
 package explain
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"bridle/internal/fault"
 	"bridle/internal/run"
+	"bridle/internal/value"
 )
+
+// aside words the events that concern how a run is carried on.
+func (b *builder) aside(record run.Record) {
+	switch e := record.Event.(type) {
+	case *run.Compacted:
+		b.add(record, PhaseContext, "Context compacted", cmp.Or(e.Summary, "Older results now show only their first words."))
+	case *run.Described:
+		b.add(record, PhaseTools, "Tools described", list(e.Tools))
+	case *run.Switched:
+		b.add(record, b.phase(record.Run), "Fell back to the model "+e.To, "The model "+e.From+" was failing.")
+	case *run.Delayed:
+		if e.For != "" {
+			b.add(record, b.phase(record.Run), "Waited for room", "Under the limit of "+e.For+".").Wait = true
+		}
+	case *run.Originated:
+		b.add(record, PhaseExecution, "Bridle's own step: "+words(e.Job), e.Tool)
+	case *run.Tried:
+		b.add(record, PhaseExecution, "An admin tried "+e.Tool, string(e.Arguments))
+	case *run.SkillLoaded:
+		b.add(record, PhaseContext, "Loaded the skill "+e.Name, "From "+e.Source+", version "+e.Version)
+	case *run.ProcessEnded:
+		row := b.add(record, PhaseExecution, "A background command ended", fmt.Sprint("Exit status ", e.Code))
+		if e.Stopped != "" {
+			row.Title, row.Detail = "A background command was stopped", b.line("Because "+e.Stopped+". Still running then: "+list(e.Running))
+		}
+	default:
+		b.other(record)
+	}
+}
 
 // other words an event that has no wording of its own, from its kind and its members.
 func (b *builder) other(record run.Record) {
 	data := gjson.ParseBytes(b.EventJSON(record.Event))
-	var members []string
-	data.ForEach(func(key, member gjson.Result) bool {
-		if member.Type != gjson.JSON {
-			members = append(members, words(key.Str)+": "+member.String())
-		}
-		return true
-	})
-	row := b.add(record, b.phase(record.Run), capital(words(record.Event.Kind())), strings.Join(members, "; "))
+	row := b.add(record, b.phase(record.Run), capital(words(record.Event.Kind())), strings.Join(members(data), "; "))
 	row.Boundary = fault.Boundary(data.Get("boundary").Str)
 }
 
-func isSkill(r *Row) bool {
-	return len(r.records) > 0 && strings.HasPrefix(r.records[0].Event.Kind(), "skill.") || r.Boundary == fault.Skill && r.Phase != PhaseConclusion
+func members(data gjson.Result) (lines []string) {
+	data.ForEach(func(key, member gjson.Result) bool {
+		lines = append(lines, fmt.Sprintf("%s: %s", words(key.Str), member))
+		return true
+	})
+	return lines
 }
 
-// SkillLoaded returns the skill that an event loads, if it loads one.
-func SkillLoaded(e run.Event) (name string, loaded bool) {
-	if e.Kind() != "skill.loaded" {
-		return "", false
+// facts lists the members of a row's event, one a line.
+func (t *Trace) facts(r *Row) string {
+	return strings.Join(members(gjson.ParseBytes(t.EventJSON(r.records[0].Event))), "\n")
+}
+
+// skillsKnown quotes the list of skills in a run's first request.
+func (t *Trace) skillsKnown(r *run.Run) (lines []string) {
+	first := slices.IndexFunc(t.Task.Requests, func(q *run.Request) bool { return q.Run == r })
+	if seen, err := t.Seen(t.Task.Requests[first]); err == nil {
+		for _, piece := range seen.Pieces {
+			if piece.Source == "skills" {
+				lines = append(lines, value.Cut(piece.Text, findingBytes/2))
+			}
+		}
 	}
-	return gjson.GetBytes(encode(e), "name").Str, true
+	return lines
 }
-
-func (t *Trace) skillsKnown(*run.Run) []string { return nil }

@@ -57,6 +57,7 @@ func (t *Trace) Seen(q *run.Request) (*Seen, error) {
 			m := &messages[recorded.Message]
 			size := min(recorded.Size, len(m.text))
 			piece.Role, piece.Text = m.role, strings.TrimSpace(t.Mask.Text(m.text[:size])+t.Mask.Text(m.calls))
+			piece.Size += len(m.calls)
 			m.text = strings.TrimPrefix(m.text[size:], prompt.Separator)
 		}
 		piece.Source, piece.Reason = t.line(piece.Source), t.line(piece.Reason)
@@ -69,12 +70,33 @@ func (t *Trace) Seen(q *run.Request) (*Seen, error) {
 	return seen, nil
 }
 
-type message struct{ role, text, calls string }
+// shown reads a call's result out of the request that first carried it, since a long one is shown in part.
+func (t *Trace) shown(c *run.Call) (text string, ok bool) {
+	i := slices.IndexFunc(t.Task.Requests, func(q *run.Request) bool {
+		return q.Run == c.Run && !q.Sent.Before(c.Ended) && q.Purpose != run.ToSummarize
+	})
+	if i < 0 || c.State != run.Done || c.ID == "" {
+		return "", false
+	}
+	body, _ := t.Task.Requests[i].Bytes() // the request's own page reports a mismatch
+	for _, m := range slices.Backward(messagesOf(body)) {
+		if m.answers == c.ID {
+			return m.text, true
+		}
+	}
+	return "", false
+}
+
+type message struct {
+	role, text, calls string
+	// answers is the id of the call whose result the message is.
+	answers string
+}
 
 // messagesOf reads the messages of either API.
 func messagesOf(body []byte) (messages []message) {
 	for _, m := range gjson.GetBytes(body, "messages").Array() {
-		read := message{role: m.Get("role").Str, text: m.Get("content").Str}
+		read := message{role: m.Get("role").Str, text: m.Get("content").Str, answers: m.Get("tool_call_id").Str}
 		for _, call := range m.Get("tool_calls.#.function").Array() {
 			read.calls += callLine(call)
 		}
@@ -84,7 +106,7 @@ func messagesOf(body []byte) (messages []message) {
 	for _, item := range gjson.GetBytes(body, "input").Array() {
 		kind, role := item.Get("type").Str, item.Get("role").Str
 		if kind == "function_call_output" {
-			messages = append(messages, message{role: string(prompt.Tool), text: item.Get("output").Str})
+			messages = append(messages, message{role: string(prompt.Tool), text: item.Get("output").Str, answers: item.Get("call_id").Str})
 			continue
 		} else if role != "" && role != string(prompt.Assistant) {
 			messages = append(messages, message{role: role, text: item.Get("content").Str})

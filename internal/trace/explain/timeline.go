@@ -110,7 +110,9 @@ func (b *builder) instant(record run.Record) {
 	case *run.Told:
 		b.add(record, b.phase(record.Run), "The "+string(e.Source)+" told the model", e.Text)
 	case *run.Returned:
-		b.add(record, b.phase(record.Run), "Reply sent back to the model", e.Reason).Boundary = fault.Model
+		if row := b.add(record, b.phase(record.Run), "Reply sent back to the model", e.Reason); !e.Reminder {
+			row.Boundary = fault.Model
+		}
 	case *run.Decided:
 		title := e.By.Name + " " + cmp.Or(verdictWords[e.Verdict], words(e.Verdict))
 		if e.Edited != nil {
@@ -123,7 +125,7 @@ func (b *builder) instant(record run.Record) {
 		b.add(record, PhaseApproval, "The deciders were reminded", "")
 	case *run.Granted:
 		title := "Tools granted"
-		if e.Approval == 0 {
+		if isStanding(e) {
 			title = "Tools granted in advance"
 		}
 		b.add(record, PhaseTools, title, list(toolsOf(e.Plan.Steps)))
@@ -133,7 +135,7 @@ func (b *builder) instant(record run.Record) {
 		row := b.add(record, PhaseConclusion, "Concluded: "+e.Account.Outcome.Words(), cmp.Or(e.Account.Reason, e.Text))
 		row.Boundary = e.Account.Boundary
 	default:
-		b.other(record)
+		b.aside(record)
 	}
 }
 
@@ -148,6 +150,10 @@ func (b *builder) phase(id int) Phase {
 		return row.Phase
 	}
 	return PhaseContext
+}
+
+func isStanding(e *run.Granted) bool {
+	return slices.ContainsFunc(e.Plan.Steps, func(s plan.Step) bool { return s.Standing })
 }
 
 func toolsOf(steps []plan.Step) (names []string) {

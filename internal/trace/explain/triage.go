@@ -113,7 +113,7 @@ func (t *Trace) capabilities(r *run.Run) []string {
 
 func (g triager) approved() Answer {
 	return g.find("What exactly was approved, and by whom?", "Nobody was asked.", "decision", func(row *Row) string {
-		if granted := event[*run.Granted](row); granted != nil && granted.Approval == 0 {
+		if granted := event[*run.Granted](row); granted != nil && isStanding(granted) {
 			return fmt.Sprintf("An admin's standing grant to %s, in revision %d: %s.", g.agent(row), g.Task.Run(row.Run).Revision, list(toolsOf(granted.Plan.Steps)))
 		}
 		asked := event[*run.Asked](row)
@@ -173,10 +173,12 @@ func (g triager) invoked() Answer {
 
 func (g triager) skills() Answer {
 	return g.find("How was each skill resolved?", "No skill was asked for.", "step", func(row *Row) string {
-		if !isSkill(row) {
-			return ""
+		if event[*run.SkillLoaded](row) != nil {
+			return row.Title + "\n" + g.facts(row)
+		} else if row.Boundary == fault.Skill {
+			return row.Title + ". " + row.Detail
 		}
-		return row.Title + ". " + row.Detail
+		return ""
 	})
 }
 
@@ -207,9 +209,11 @@ func (g triager) ending() Answer {
 const stopNote = "[Stopped because "
 
 func (g triager) processes() Answer {
-	a := g.find("Was an external process still running?", "No. Every call that was sent came to a known end.", "call", func(row *Row) string {
+	a := g.find("Was an external process still running?", "No. Every call that was sent came to a known end.", "", func(row *Row) string {
 		intent, result := event[*run.Intended](row), event[*run.Resulted](row)
-		switch {
+		switch ended := event[*run.ProcessEnded](row); {
+		case ended != nil && ended.Stopped != "":
+			return row.Title + ". " + row.Detail
 		case intent == nil:
 			return ""
 		case result == nil:
@@ -224,7 +228,7 @@ func (g triager) processes() Answer {
 		return intent.Source + " gave no answer, so its server may have gone on with it. " + row.Detail
 	})
 	if a.Findings != nil {
-		a.Summary = "Yes, or possibly: " + a.Summary
+		a.Summary = "Yes, or it may have been."
 	}
 	return a
 }

@@ -77,18 +77,28 @@ func (t *Timeline) faults(root *run.Run) (all, standing []*Row) {
 	return all, standing
 }
 
-// corrected reports whether a call that the model got wrong was followed by any that succeeded.
+// corrected reports whether a call that the model got wrong was followed by any that it got right.
 func corrected(row *Row) bool {
 	if row.call == nil || row.Boundary != fault.Model {
 		return false
 	}
 	calls := row.call.Run.Calls
 	for i := len(calls) - 1; calls[i] != row.call; i-- {
-		if calls[i].Succeeded() {
+		if calls[i].Intent != nil || calls[i].Succeeded() {
 			return true
 		}
 	}
 	return false
+}
+
+// BoundaryOf returns where a call went wrong. For a lost write that is where it was lost, whoever settled it.
+func (t *Timeline) BoundaryOf(c *run.Call) fault.Boundary {
+	for _, row := range slices.Backward(t.Rows) {
+		if row.call == c && row.Boundary != "" {
+			return row.Boundary
+		}
+	}
+	return ""
 }
 
 // Of returns the rows of a root run, with those of its children.

@@ -185,7 +185,7 @@ func (s spanner) ofCall(c *run.Call) span {
 		},
 	}
 	if c.Result.Status != tool.OK {
-		made.boundary = c.Result.Boundary
+		made.boundary = s.BoundaryOf(c)
 	}
 	if c.Intent != nil {
 		made.began, made.attributes = c.Sent, append(made.attributes, attribute.String("bridle.effect", string(c.Intent.Effect)))
