@@ -129,6 +129,36 @@ func (q *Queries) DocumentList(ctx context.Context, arg DocumentListParams) ([]D
 	return items, nil
 }
 
+const documentListTenants = `-- name: DocumentListTenants :many
+SELECT tenant FROM documents WHERE tenant = ANY ($1::text[]) AND collection = $2 AND name = $3
+`
+
+type DocumentListTenantsParams struct {
+	Tenants    []string
+	Collection string
+	Name       string
+}
+
+func (q *Queries) DocumentListTenants(ctx context.Context, arg DocumentListTenantsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, documentListTenants, arg.Tenants, arg.Collection, arg.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var tenant string
+		if err := rows.Scan(&tenant); err != nil {
+			return nil, err
+		}
+		items = append(items, tenant)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const documentLock = `-- name: DocumentLock :one
 SELECT id, tenant, collection, name, roles, attributes FROM documents WHERE id = $1 FOR UPDATE
 `
@@ -167,7 +197,7 @@ UPDATE document_versions SET claimed_until = now() + interval '3 minutes', embed
 WHERE id = (
     SELECT v.id FROM document_versions v JOIN documents d ON d.id = v.document
     WHERE d.collection = $1 AND v.embedded_with <> $2 AND v.claimed_until <= now() AND (v.superseded_at IS NULL OR v.superseded_at > now())
-    LIMIT 1 FOR NO KEY UPDATE OF v SKIP LOCKED
+    ORDER BY v.claimed_until LIMIT 1 FOR NO KEY UPDATE OF v SKIP LOCKED
 ) RETURNING id, title
 `
 
@@ -181,6 +211,7 @@ type EmbeddingClaimRow struct {
 	Title string
 }
 
+// It takes the one that has waited longest, so a version that the model refuses does not hold up the rest.
 func (q *Queries) EmbeddingClaim(ctx context.Context, arg EmbeddingClaimParams) (EmbeddingClaimRow, error) {
 	row := q.db.QueryRow(ctx, embeddingClaim, arg.Collection, arg.Model)
 	var i EmbeddingClaimRow
@@ -558,7 +589,9 @@ func (q *Queries) VersionInForce(ctx context.Context, id int64) (bool, error) {
 
 const versionInsert = `-- name: VersionInsert :one
 INSERT INTO document_versions (document, n, label, title, digest, author, effective, ends_at, starts_at, passages)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, greatest(now(), $7), $9)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+    -- An upload that began later may have had the lock first.
+    greatest(now(), $7, (SELECT max(w.starts_at) FROM document_versions w WHERE w.document = $1 AND w.starts_at <= clock_timestamp())), $9)
 RETURNING id
 `
 

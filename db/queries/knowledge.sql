@@ -9,6 +9,9 @@ RETURNING *;
 -- name: DocumentGet :one
 SELECT * FROM documents WHERE id = $1;
 
+-- name: DocumentListTenants :many
+SELECT tenant FROM documents WHERE tenant = ANY (@tenants::text[]) AND collection = @collection AND name = @name;
+
 -- name: DocumentLock :one
 SELECT * FROM documents WHERE id = $1 FOR UPDATE;
 
@@ -27,7 +30,9 @@ DELETE FROM documents WHERE id = $1;
 
 -- name: VersionInsert :one
 INSERT INTO document_versions (document, n, label, title, digest, author, effective, ends_at, starts_at, passages)
-VALUES (@document, @n, @label, @title, @digest, @author, sqlc.narg(effective), sqlc.narg(ends_at), greatest(now(), sqlc.narg(effective)), @passages)
+VALUES (@document, @n, @label, @title, @digest, @author, sqlc.narg(effective), sqlc.narg(ends_at),
+    -- An upload that began later may have had the lock first.
+    greatest(now(), sqlc.narg(effective), (SELECT max(w.starts_at) FROM document_versions w WHERE w.document = @document AND w.starts_at <= clock_timestamp())), @passages)
 RETURNING id;
 
 -- name: VersionOrder :exec
@@ -107,11 +112,12 @@ FROM versions_in_force f
 WHERE f.collection = ANY (@collections::text[]) AND may_read(f.tenant, f.roles, f.attributes, @tenant::text, @roles::text[], @attributes::text[]);
 
 -- name: EmbeddingClaim :one
+-- It takes the one that has waited longest, so a version that the model refuses does not hold up the rest.
 UPDATE document_versions SET claimed_until = now() + interval '3 minutes', embedded_with = ''
 WHERE id = (
     SELECT v.id FROM document_versions v JOIN documents d ON d.id = v.document
     WHERE d.collection = @collection AND v.embedded_with <> @model AND v.claimed_until <= now() AND (v.superseded_at IS NULL OR v.superseded_at > now())
-    LIMIT 1 FOR NO KEY UPDATE OF v SKIP LOCKED
+    ORDER BY v.claimed_until LIMIT 1 FOR NO KEY UPDATE OF v SKIP LOCKED
 ) RETURNING id, title;
 
 -- name: EmbeddingListMissing :many

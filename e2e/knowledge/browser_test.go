@@ -3,10 +3,14 @@ package knowledge_test
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"testing"
 
+	"github.com/google/uuid"
+
+	"bridle/internal/journal"
 	. "bridle/internal/testkit"
 	"bridle/internal/testkit/browser"
 )
@@ -52,9 +56,9 @@ func TestTheDemosPolicyInABrowser(t *testing.T) {
 
 	submit("How long is the refund window?")
 	b.Sees("within 30 days", "version 42, of 1 Jan 2026")
-	b.Go(first + "/trace")
-	Contains(t, b.Eval(`document.body.textContent`), "41")
-	b.Screenshot("evidence")
+	trace := demo.Story(journal.TaskView{ID: uuid.MustParse(path.Base(first))})
+	Contains(t, trace, `"version":"41"`)
+	Lacks(t, trace, "30 days")
 	b.Go(first)
 	b.Click("[1]")
 	b.Sees("Version 41", "within 14 days", "no longer in force")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"bridle/internal/client"
 	"bridle/internal/journal"
 	"bridle/internal/knowledge"
@@ -50,6 +52,25 @@ func TestANewVersionKeepsItsAccessRule(t *testing.T) {
 	Equal(t, texts(search(w.Person, "salaries").Passages), nil)
 	OK(t, w.Try("PUT /documents/"+d.ID.String()+"/access", client.Fields{}))
 	Equal(t, texts(search(w.Person, "salaries").Passages), []string{"Salaries rose."})
+}
+
+func TestASharedDocumentGetsNoTwinByAccident(t *testing.T) {
+	w := Start(t, desk)
+	upload(w.Person, "a.md", "Old.", "tenant=*")
+	_, err := tryUpload(w.Person, "a.md", "New.")
+	Contains(t, Refused(t, err, http.StatusConflict), "Give the tenant *")
+	Equal(t, upload(w.Person, "a.md", "Ours.", "tenant=default").Result, "added")
+}
+
+func TestOfUploadsSideBySideTheLastIsInForce(t *testing.T) {
+	w := Start(t, desk)
+	var uploads errgroup.Group
+	for i := range 12 {
+		uploads.Go(func() error { _, err := tryUpload(w.Person, "a.md", fmt.Sprint("Refund ", i)); return err })
+	}
+	OK(t, uploads.Wait())
+	found := search(w.Person, "refund").Passages
+	Equal(t, []any{len(found), found[0].Version}, []any{1, "12"})
 }
 
 func TestDocumentsAreForTheirTenantsAdmins(t *testing.T) {

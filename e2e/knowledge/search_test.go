@@ -90,6 +90,15 @@ func TestEvidenceKeepsToItsShareOfTheWindow(t *testing.T) {
 	}
 }
 
+func TestASecretInADocumentIsNotShown(t *testing.T) {
+	w := Start(t, desk, "models: [{name: default, base_url: $MODEL, model: scripted, api_key: sk-not-for-the-model}]")
+	upload(w.Person, "a.md", "The runbook's key is sk-not-for-the-model.")
+	w.Model.Replies(Say("No."))
+	story := w.Story(ask(w.Person, "desk", "runbook"))
+	Contains(t, story, "The runbook's key is")
+	Lacks(t, story, "sk-not-for-the-model")
+}
+
 func TestAFollowUpIsSearchedWithTheTurnBefore(t *testing.T) {
 	w := Start(t, desk)
 	upload(w.Person, "a.md", "Annual billing is in advance.")

@@ -57,6 +57,11 @@ func (s *Service) Gather(ctx context.Context, need Need) (gathered run.Gathered)
 			gathered.Note += " " + err.Error()
 		}
 	}
+	for _, passages := range [][]run.Passage{facts, found.Passages} {
+		for i := range passages {
+			passages[i].Text = s.config.Known().Scrubber.Scrub(passages[i].Text)
+		}
+	}
 	// A token is about four bytes, so this is a quarter of the window. Memory may take a third of it.
 	m, _ := need.Live.Document.Model(need.Agent.Model)
 	room := m.Window()
@@ -105,13 +110,13 @@ func (s *Service) findSamples(ctx context.Context, need Need, wanted query) (fac
 		return facts, found, err
 	}
 	defer tx.Rollback(ctx) //nolint:errcheck // a failed rollback closes the connection, which does the same
-	q, real := db.New(tx), slices.Clone(wanted.collections)
+	q, configured := db.New(tx), slices.Clone(wanted.collections)
 	wanted.reader.Tenant = uuid.NewString()
-	for i, c := range real {
+	for i, c := range configured {
 		wanted.collections[i] = spec.Collection{Name: trialMark + c.Name, Language: c.Language}
 	}
 	for _, sample := range samples.Documents {
-		collection, _ := spec.Find(real, cmp.Or(sample.Collection, real[0].Name))
+		collection, _ := spec.Find(configured, cmp.Or(sample.Collection, configured[0].Name))
 		u := Upload{
 			Tenant: wanted.reader.Tenant, Collection: trialMark + collection.Name, Name: sample.Name, Filename: sample.Name + ".md",
 			Content: []byte(sample.Text), Version: sample.Version, Access: Access{Roles: sample.Roles},

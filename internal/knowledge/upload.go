@@ -46,6 +46,7 @@ type Stored struct {
 
 // Put stores an upload. A file that says the same as the document's newest version changes nothing.
 func (s *Service) Put(ctx context.Context, by identity.Person, u Upload) (stored Stored, err error) {
+	unsaid := strings.TrimSpace(u.Tenant) == ""
 	u.Tenant = cmp.Or(strings.TrimSpace(u.Tenant), by.Tenant)
 	if err := cmp.Or(mustManage(by, u.Tenant), checkLabel("the tenant", u.Tenant, 100)); err != nil {
 		return stored, err
@@ -61,6 +62,11 @@ func (s *Service) Put(ctx context.Context, by identity.Person, u Upload) (stored
 	d, err := readDraft(ctx, u)
 	if err != nil {
 		return stored, err
+	}
+	if unsaid && by.IsOperator() {
+		if err := s.refuseTwin(ctx, d); err != nil {
+			return stored, err
+		}
 	}
 	err = postgres.InTx(ctx, s.pool, func(q *db.Queries) error {
 		row, result, err := d.store(ctx, q, collection.SearchLanguage(), by.Ref().Name)
@@ -78,6 +84,16 @@ func (s *Service) Put(ctx context.Context, by identity.Person, u Upload) (stored
 	default:
 	}
 	return stored, err
+}
+
+// refuseTwin keeps what may be meant as the next version of a shared document from becoming a second
+// document, which would leave the old text in force.
+func (s *Service) refuseTwin(ctx context.Context, d draft) error {
+	holders, err := s.queries.DocumentListTenants(ctx, db.DocumentListTenantsParams{Tenants: []string{d.Tenant, spec.EveryTenant}, Collection: d.Collection, Name: d.Name})
+	if slices.Equal(holders, []string{spec.EveryTenant}) {
+		return fault.Conflict("Every tenant shares a document of this name. Give the tenant * to add a version to it, or %s for a separate document.", d.Tenant)
+	}
+	return err
 }
 
 // A draft is an upload that has been read and checked.
