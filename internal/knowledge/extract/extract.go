@@ -100,7 +100,7 @@ func textual(read func(text string) (Document, error)) reader {
 		} else if len(text) > MaxText {
 			return Document{}, errTooMuchText
 		}
-		return read(lineEnds.Replace(text))
+		return read(tidy(text))
 	}
 }
 

@@ -33,6 +33,7 @@ func TestMarkdown(t *testing.T) {
 		Title: "Refunds", Version: "1.10", Effective: "2030-01-02",
 		Passages: []Passage{{"", "Café"}, {"Window", "```\n# code\n```"}, {"Window › Not for gifts", "Not for gifts"}, {"Cards › Debit", "Five days."}},
 	})
+	reads(t, "a.md", "##\u00a0Fees\nNone.", Document{Title: "a", Passages: []Passage{{"Fees", "None."}}})
 	readsAsSaved(t, "dir/a.txt", "# one\ntwo\n", Document{Title: "a", Passages: []Passage{{"", "# one\ntwo"}}})
 }
 
