@@ -27,6 +27,8 @@ const (
 	exactUpTo = 5000
 	// indexableDimensions is the most that pgvector's HNSW takes.
 	indexableDimensions = 2000
+	// throughIndex rules out a sort, which the planner prefers because it expects the access rule to admit few rows.
+	throughIndex = "SET LOCAL enable_sort = off; SET LOCAL hnsw.iterative_scan = strict_order; SET LOCAL hnsw.ef_search = 100"
 )
 
 // spaceOf names the space that a model's vectors lie in. Some servers ignore the model's name, so the address counts too.
@@ -72,13 +74,13 @@ func (s *Service) nearest(ctx context.Context, m spec.Model, collections []strin
 		return nil, 0, err
 	}
 	dimensions, most := len(vectors[0]), max(candidates, wanted.most)
-	orderBy := func(distance string) error {
+	orderBy := func(distance, settings string) error {
 		// sqlc cannot write this: the type may not exist, and a partial index is used only for literal values.
 		statement := fmt.Sprintf(`SELECT e.version, e.n FROM embeddings e JOIN versions_in_force f ON f.id = e.version
 			WHERE f.collection = ANY ($1) AND may_read(f.tenant, f.roles, f.attributes, $2, $3, $4) AND %s ORDER BY %s LIMIT %d`,
 			inSpace(space, dimensions), distance, most)
 		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-			if _, err := tx.Exec(ctx, "SET LOCAL jit = off; SET LOCAL hnsw.iterative_scan = strict_order; SET LOCAL hnsw.ef_search = 100"); err != nil {
+			if _, err := tx.Exec(ctx, "SET LOCAL jit = off;"+settings); err != nil {
 				return err
 			}
 			rows, _ := tx.Query(ctx, statement, collections, reader.Tenant, reader.Roles, reader.Attributes, vectors[0]) // CollectRows reports its error
@@ -89,10 +91,10 @@ func (s *Service) nearest(ctx context.Context, m spec.Model, collections []strin
 	indexed := fmt.Sprintf("coordinates::vector(%d) <#> $5::real[]::vector(%[1]d)", dimensions)
 	switch {
 	case !s.hasPgvector(ctx):
-		err = orderBy("(SELECT sum(a * b) FROM (SELECT unnest(coordinates) a, unnest($5::real[]) b) pairs) DESC")
-	case readable.Passages > exactUpTo && orderBy(indexed) == nil && len(places) == most:
+		err = orderBy("(SELECT sum(a * b) FROM (SELECT unnest(coordinates) a, unnest($5::real[]) b) pairs) DESC", "")
+	case readable.Passages > exactUpTo && orderBy(indexed, throughIndex) == nil && len(places) == most:
 	default: // adding 0 keeps the index out of it, which may give up before it has found enough that the reader may see
-		err = orderBy("(" + indexed + ") + 0")
+		err = orderBy("("+indexed+") + 0", "")
 	}
 	return places, readable.Waiting, err
 }
