@@ -66,7 +66,7 @@ func TestACommandSeesOnlyItsWorkspace(t *testing.T) {
 	needsSandbox(t, w)
 	_, results := work(w,
 		use("write_file", "path", "pkg/main.py", "content", "print(6 * 7)"),
-		shell("echo >> pkg/main.py && touch pkg/more && python3 pkg/main.py"),
+		shell("echo >> pkg/main.py && touch pkg/more && python pkg/main.py"),
 		shell("env; tr '\\0' '\\n' < /proc/1/environ; ls "+w.App.Data+"; touch /usr/x /x; cut -d: -f1 /proc/net/dev | tail -n +3 | xargs echo devices; id -u; exit 3"))
 	Equal(t, results[1], "42\n")
 	Contains(t, results[2], "No such file", "'/usr/x': Read-only", "'/x': Read-only", "devices lo", "[Exit status 3]")

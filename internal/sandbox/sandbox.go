@@ -96,14 +96,19 @@ func (s *Sandbox) try(ctx context.Context) error {
 }
 
 // Has reports whether commands can run a program.
-func Has(program string) bool {
+func Has(program string) bool { return find(program) != "" || program == "python" && Has("python3") }
+
+func find(program string) string {
 	for _, folder := range searchPath {
-		if _, err := exec.LookPath(filepath.Join(folder, program)); err == nil {
-			return true
+		if path, err := exec.LookPath(filepath.Join(folder, program)); err == nil {
+			return path
 		}
 	}
-	return false
+	return ""
 }
+
+// aliases ends the search path. Skills say python, which many systems have only as python3.
+const aliases = "/aliases"
 
 // scratch is the size of /tmp and of /dev/shm, which live in memory.
 const scratch = 512 << 20
@@ -120,6 +125,9 @@ func (s *Sandbox) arguments(c Command, mounts []Mount, fileSize int64) []string 
 	for _, path := range s.hidden {
 		args = append(args, "--size", "4096", "--tmpfs", path)
 	}
+	if python := find("python3"); python != "" {
+		args = append(args, "--symlink", python, aliases+"/python")
+	}
 	size := fmt.Sprint(min(scratch, c.Limits.Memory))
 	args = append(args, "--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm", "--size", size, "--tmpfs", "/tmp", "--bind", mounts[0].From, Home)
 	for _, m := range mounts[1:] {
@@ -132,5 +140,5 @@ func (s *Sandbox) arguments(c Command, mounts []Mount, fileSize int64) []string 
 
 // environment is bubblewrap's own too, since a command can read that of its first process.
 func environment() []string {
-	return []string{"PATH=" + strings.Join(searchPath, ":"), "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb", "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"}
+	return []string{"PATH=" + strings.Join(searchPath, ":") + ":" + aliases, "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb", "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"}
 }

@@ -1,0 +1,70 @@
+package workspace_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"bridle/internal/journal"
+	"bridle/internal/run"
+	. "bridle/internal/scripted"
+	. "bridle/internal/testkit"
+)
+
+// serveWorker runs the real program, with a worker that runs one command.
+func serveWorker(t testing.TB, command string, env ...string) *Process {
+	model := NewModel(t)
+	model.Plays("", func(r Request) Reply {
+		if len(r.Results) == 0 {
+			return shell(command)
+		}
+		return Say("Result: %s", r.Last)
+	})
+	p := Serve(t, env, "serve", "--data", t.TempDir(), "--database-url", Database(t))
+	_, err := p.Client.Raw(t.Context(), "PUT /config", "application/yaml", fmt.Appendf(nil, "models: [{name: default, base_url: %s, model: scripted}]\n%s", model.URL, worker))
+	OK(t, err)
+	return p
+}
+
+func TestCommandsDieWithTheirNode(t *testing.T) {
+	needsSandbox(t, Empty(t))
+	s := newSleeper()
+	p := serveWorker(t, s.detached())
+	p.Submit("worker", "Wait")
+	Eventually(t, "it runs", s.running)
+	p.End(syscall.SIGKILL)
+	Eventually(t, "it has ended", s.gone)
+}
+
+func TestWithoutASandboxTheShellIsOffAndSaysHowToGetOne(t *testing.T) {
+	t.Parallel()
+	p := serveWorker(t, "echo ran", "PATH="+t.TempDir())
+	Contains(t, p.Ends(p.Submit("worker", "Run"), run.Completed).Conclusion, "UNKNOWN_TOOL")
+	Contains(t, p.Output(), "the shell is off", "sandbox")
+}
+
+// BenchmarkG8AHundredAgentsSleep times 100 tasks that each run `sleep 5`, and Home meanwhile.
+func BenchmarkG8AHundredAgentsSleep(b *testing.B) {
+	p := serveWorker(b, "sleep 5; echo slept")
+	var pages []time.Duration
+	for b.Loop() {
+		var tasks []journal.TaskView
+		for range 100 {
+			tasks = append(tasks, p.Submit("worker", "Sleep"))
+		}
+		for began := time.Now(); time.Since(began) < 5*time.Second; time.Sleep(50 * time.Millisecond) {
+			asked := time.Now()
+			p.Page("/")
+			pages = append(pages, time.Since(asked))
+		}
+		for _, task := range tasks {
+			Equal(b, strings.HasPrefix(p.Ends(task, run.Completed).Conclusion, "Result: slept"), true)
+		}
+	}
+	slices.Sort(pages)
+	b.ReportMetric(pages[len(pages)/2].Seconds()*1000, "page-median-ms")
+	b.ReportMetric(pages[len(pages)-1].Seconds()*1000, "page-worst-ms")
+}
