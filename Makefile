@@ -1,7 +1,7 @@
 # Each generator and the linter has a module of its own under tools/, so the product depends on none of them.
 tool = go tool -modfile=tools/$(1)/go.mod $(2)
 
-.PHONY: help demo test generate stale lint
+.PHONY: help demo test generate stale lint fuzz release
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -13,9 +13,10 @@ test: ## Install what the tests need, if it is missing, and run them
 	@.ci/install
 	go test -parallel 6 ./...
 
-generate: ## Generate code from the SQL and the templates
+generate: ## Generate code from the SQL and the templates, and the reference from the code
 	$(call tool,sqlc,sqlc) generate
 	$(call tool,templ,templ) generate -include-version=false -log-level warn
+	go run ./cmd/bridle-reference
 
 stale: ## Fail if generated code or go.mod is out of date
 	@before=$$(git diff | cksum; git ls-files --others --exclude-standard); $(MAKE) --no-print-directory generate && \
@@ -25,3 +26,15 @@ stale: ## Fail if generated code or go.mod is out of date
 lint: ## Run go vet and golangci-lint on all code and tests
 	go vet ./...
 	$(call tool,lint,golangci-lint) run ./...
+
+FUZZTIME ?= 20s
+fuzz: ## Fuzz each parser for FUZZTIME
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func||' | while read -r package name; do \
+	go test "./$$package" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+release: ## Build an archive for each platform, in dist/
+	@for platform in $(PLATFORMS); do name=bridle-$(VERSION)-$$platform; \
+	CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/bridle ./cmd/bridle && \
+	cp -R README.md CHANGELOG.md docs deploy dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name && echo dist/$$name.tar.gz || exit 1; done

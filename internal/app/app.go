@@ -124,6 +124,7 @@ func (a *App) openCore(ctx context.Context) (err error) {
 	a.Engine.Spending = engine.NewSpending(db.New(a.Pool), a.Config, a.Log)
 	a.Journal.Project(engine.ProjectRaises)
 	a.whileRunning(a.Engine.Spending.Keep)
+	a.whileRunning(paceCollector)
 	river.AddWorker(a.Node.Workers, a.Engine)
 	a.Journal.HostOn(a.Engine)
 	a.onClose(a.Gate.Servers.Close, a.Engine.Models.Close)

@@ -1,6 +1,9 @@
 package app
 
 import (
+	"bridle/internal/admin"
+	"bridle/db"
+	"path/filepath"
 	"context"
 	"errors"
 	"net"
@@ -32,6 +35,11 @@ func (a *App) openAgents(context.Context) error {
 // openRest mounts what depends on the areas.
 func (a *App) openRest(context.Context) error {
 	api.Tasks(a.Site, a.Tasks, a.Files)
+	doctor := &admin.Doctor{Workbench: &admin.Workbench{Admin: a.Admin, Queries: db.New(a.Pool), Models: a.Engine.Models}, NoSandbox: a.Bench.NoSandbox}
+	if a.SecretKey == "" {
+		doctor.KeyFile = filepath.Join(a.Data, "secret.key")
+	}
+	api.Doctor(a.Site, doctor)
 	adminpage.Tenants().Mount(a.Site, a.Admin)
 	return nil
 }

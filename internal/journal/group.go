@@ -34,23 +34,23 @@ type member struct {
 }
 
 func (g *group) insert(ctx context.Context, row db.CommitAppendParams) error {
-	m := &member{row, make(chan error, 1)}
 	g.mu.Lock()
-	free := g.writers < groupWriters
-	if free {
-		g.writers++
-	} else {
+	if g.writers == groupWriters {
+		m := &member{row, make(chan error, 1)}
 		g.waiting = append(g.waiting, m)
+		g.mu.Unlock()
+		return <-m.done
 	}
+	g.writers++
 	g.mu.Unlock()
-	if free {
-		ctx = context.WithoutCancel(ctx) // the statement is not this caller's alone
-		g.write(ctx, []*member{m})
+	defer func() {
 		if members := g.take(); members != nil {
-			go g.drain(ctx, members)
+			go g.drain(context.WithoutCancel(ctx), members) // the statement is not this caller's
 		}
-	}
-	return <-m.done
+	}()
+	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
+	defer cancel()
+	return asStale(g.queries.CommitAppend(ctx, row)) // alone, the plain statement is much the cheaper
 }
 
 func (g *group) drain(ctx context.Context, members []*member) {

@@ -103,6 +103,11 @@ func (j *Journal) write(ctx context.Context, c *Commit, row db.CommitAppendParam
 	default:
 		return j.group.insert(ctx, row)
 	}
+	return asStale(err)
+}
+
+// asStale recognises the refusal of a commit's own row.
+func asStale(err error) error {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.TableName == "commits" {
 		return ErrStale
 	}

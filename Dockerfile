@@ -1,0 +1,18 @@
+FROM golang:1.26-bookworm AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -o /bridle ./cmd/bridle
+
+FROM debian:bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates git postgresql-15 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --create-home --home-dir /var/lib/bridle bridle
+COPY --from=build /bridle /usr/local/bin/bridle
+USER bridle
+ENV BRIDLE_DATA=/var/lib/bridle BRIDLE_LISTEN=0.0.0.0:8080
+VOLUME /var/lib/bridle
+EXPOSE 8080
+ENTRYPOINT ["bridle"]
+CMD ["serve"]

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"bridle/internal/admin"
+	"bridle/internal/client"
+	"bridle/internal/journal"
+)
+
+type doctorCommand struct{ remote }
+
+func (c *doctorCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	findings, err := client.Call[journal.Page[admin.Finding]](ctx, api, "POST /doctor", nil)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	var verdict error
+	for _, finding := range findings.Items {
+		mark := "ok"
+		if !finding.OK {
+			mark, verdict = "FAULT", exitStatus(1)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", mark, finding.Subject, printable(finding.Detail))
+	}
+	return cmp.Or(table.Flush(), verdict)
+}

@@ -1,0 +1,108 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"fmt"
+	"sync"
+
+	"bridle/internal/identity"
+	"bridle/internal/plan"
+	"bridle/internal/spec"
+)
+
+// A Doctor checks all that a task depends on.
+type Doctor struct {
+	Workbench *Workbench
+	// KeyFile is where the secret key is kept, or empty if the environment gives it.
+	KeyFile string
+	// NoSandbox is why there is no sandbox, if there is none.
+	NoSandbox string
+}
+
+// A Finding is the result of one check.
+type Finding struct {
+	Subject string `json:"subject"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail" doc:"What was found and, for a fault, what to do."`
+}
+
+// Examine runs the checks. It asks each agent's model for a plan and a call, and each server for its tools.
+func (d *Doctor) Examine(ctx context.Context, by identity.Person) ([]Finding, error) {
+	now, err := d.Workbench.Admin.Live(ctx, by)
+	if err != nil {
+		return nil, err
+	}
+	server, err := d.Workbench.Queries.DatabaseDescribe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	findings := []Finding{
+		{"database", true, "PostgreSQL " + server.Version},
+		{"secret key", true, "It opens the stored secrets."},
+		{"sandbox", d.NoSandbox == "", cmp.Or(d.NoSandbox, "Commands run in bubblewrap.")},
+	}
+	if !server.Durable {
+		findings[0] = Finding{"database", false, "A power cut can lose commits, and a write could then be made twice. Turn fsync and synchronous_commit on."}
+	}
+	if d.KeyFile != "" {
+		findings[1].Detail += " Keep a copy of " + d.KeyFile + " apart from your backups."
+	}
+
+	var checks []func() Finding
+	for _, name := range modelsInUse(now) {
+		checks = append(checks, func() Finding { return d.model(ctx, by, name) })
+	}
+	for _, s := range now.Document.Servers {
+		checks = append(checks, func() Finding { return d.server(ctx, by, s.Name) })
+	}
+	remote := make([]Finding, len(checks))
+	var group sync.WaitGroup
+	for i, check := range checks {
+		group.Go(func() { remote[i] = check() })
+	}
+	group.Wait()
+	return append(findings, remote...), nil
+}
+
+func modelsInUse(now *spec.Config) (names []string) {
+	for _, role := range now.Roles {
+		m, _ := now.Document.Model(role.Model)
+		if name := cmp.Or(m.Name, spec.DefaultModel); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (d *Doctor) model(ctx context.Context, by identity.Person, name string) Finding {
+	subject := "model " + name
+	checks, err := d.Workbench.TestModel(ctx, by, name)
+	if err != nil {
+		return Finding{subject, false, err.Error() + " Add it under Admin, Models."}
+	}
+	for _, check := range checks {
+		if !check.Passed {
+			return Finding{subject, false, fmt.Sprintf("%s: %s Check its address, key and model under Admin, Models.", check.Name, check.Detail)}
+		}
+	}
+	return Finding{subject, true, "It plans and calls tools."}
+}
+
+func (d *Doctor) server(ctx context.Context, by identity.Person, name string) Finding {
+	subject := "server " + name
+	status, err := d.Workbench.Admin.CheckServer(ctx, by, name)
+	switch {
+	case err != nil:
+		return Finding{subject, false, err.Error()}
+	case status.State == Disabled:
+		return Finding{subject, true, "It is disabled."}
+	case status.State != Connected:
+		return Finding{subject, false, fmt.Sprintf("%s. Open it under Admin, Servers.", cmp.Or(status.Error, strings.ReplaceAll(string(status.State), "_", " ")))}
+	case status.Changes > 0:
+		return Finding{subject, false, "Its definitions have changed. Review them under Admin, Servers."}
+	}
+	return Finding{subject, true, plan.Count(status.Tools, "tool")}
+}
