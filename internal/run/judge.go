@@ -69,7 +69,7 @@ func (r *Run) take(p plan.Proposal, f Facts) Action {
 
 // propose validates a plan and asks for its approval, as the run's plan or as an amendment.
 func (r *Run) propose(p plan.Plan, call int, f Facts) (Append, error) {
-	valid, err := plan.Validate(p, r.scope(f))
+	valid, err := plan.Validate(r.withSkillSteps(p, f), r.scope(f))
 	if err != nil {
 		return nil, err
 	}
