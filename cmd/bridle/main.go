@@ -27,9 +27,9 @@ type commands struct {
 	peopleCommands
 	backupCommands
 
-	Doctor doctorCommand `cmd:"" help:"Check a running server's database, key, sandbox, models and servers."`
+	Doctor     doctorCommand     `cmd:"" help:"Check a running server's database, key, sandbox, models and servers."`
 	Completion completionCommand `cmd:"" help:"Print a script that completes commands in a shell."`
-	Complete completeCommand `cmd:"" hidden:""`
+	Complete   completeCommand   `cmd:"" hidden:""`
 
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 }

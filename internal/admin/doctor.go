@@ -3,9 +3,9 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
-	"fmt"
 	"sync"
 
 	"bridle/internal/identity"

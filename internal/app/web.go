@@ -1,14 +1,15 @@
 package app
 
 import (
-	"bridle/internal/admin"
-	"bridle/db"
-	"path/filepath"
 	"context"
 	"errors"
 	"net"
 	"net/http"
+	"path/filepath"
 	"time"
+
+	"bridle/db"
+	"bridle/internal/admin"
 
 	"bridle/web/adminpage"
 	"bridle/web/api"
