@@ -157,16 +157,3 @@ func keys(t reflect.Type) (names []string) {
 	}
 	return names
 }
-
-// Encode writes source as YAML that Decode reads back the same.
-func Encode[T any](source T) ([]byte, error) {
-	document, err := json.Marshal(source, json.Deterministic(true))
-	if err != nil {
-		return nil, err
-	}
-	var ordered any // maps keep their order
-	if err := yaml.UnmarshalWithOptions(document, &ordered, yaml.UseOrderedMap()); err != nil {
-		return nil, err
-	}
-	return yaml.MarshalWithOptions(ordered, yaml.IndentSequence(true), yaml.UseLiteralStyleIfMultiline(true))
-}
