@@ -41,33 +41,45 @@ func sentences(unmet []Requirement) string {
 	return strings.Join(words, " ")
 }
 
-// unmet goes by the requirements in force, so a change cannot lift the one that it is held to. A result
-// counts if it is for the scenario as it is saved and the agent as it would be, whoever ran it.
+// unmet goes by the requirements in force, so a change cannot lift the one that it is held to.
 func (s *Service) unmet(ctx context.Context, now *spec.Config, snapshot spec.Snapshot) (unmet []Requirement, err error) {
-	next := s.Config.Compile(snapshot)
+	next, altered := s.Config.Compile(snapshot), map[string][]byte{}
+	for _, role := range next.Roles {
+		if behaviour := next.Behaviour(role.Name); !bytes.Equal(behaviour, now.Behaviour(role.Name)) {
+			altered[role.Name] = behaviour
+		}
+	}
 	for _, role := range now.Roles {
-		if role.RequireSuite == "" || next.Role(role.Name) == nil {
+		if role.RequireSuite == "" || altered[role.Name] == nil {
 			continue
 		}
-		behaviour := next.Behaviour(role.Name)
-		if bytes.Equal(behaviour, now.Behaviour(role.Name)) {
-			continue
-		}
-		standings, err := s.Queries.ScenarioStandings(ctx, db.ScenarioStandingsParams{Agent: role.Name, Suite: role.RequireSuite, Behaviour: behaviour})
+		wanting, size, err := s.standing(ctx, role.RequireSuite, altered)
 		if err != nil {
 			return nil, err
-		}
-		requirement := Requirement{Agent: role.Name, Suite: role.RequireSuite}
-		for _, standing := range standings {
-			if Status(standing.Verdict) != Passed {
-				requirement.Scenarios = append(requirement.Scenarios, standing.Name)
-			}
-		}
-		if len(standings) == 0 || len(requirement.Scenarios) > 0 {
-			unmet = append(unmet, requirement)
+		} else if size == 0 || len(wanting) > 0 {
+			unmet = append(unmet, Requirement{role.Name, role.RequireSuite, wanting})
 		}
 	}
 	return unmet, nil
+}
+
+// standing counts a suite's scenarios for the altered agents, which include those that dispatch one, and
+// names those that have not passed. A result counts, whoever ran it, if it is for the scenario as it
+// is saved and the agent as it would be.
+func (s *Service) standing(ctx context.Context, suite string, altered map[string][]byte) (wanting []string, size int, err error) {
+	for agent, behaviour := range altered {
+		rows, err := s.Queries.ScenarioStandings(ctx, db.ScenarioStandingsParams{Agent: agent, Suite: suite, Behaviour: behaviour})
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, row := range rows {
+			if size++; Status(row.Verdict) != Passed {
+				wanting = append(wanting, row.Name)
+			}
+		}
+	}
+	slices.Sort(wanting)
+	return wanting, size, nil
 }
 
 // Guard holds back a change to an agent until the suite that it requires has passed under that change.
