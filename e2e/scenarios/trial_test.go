@@ -173,9 +173,9 @@ func TestARealTaskBecomesAScenarioThatPasses(t *testing.T) {
 	Lacks(t, strings.ToLower(file), "erika", "beispiel", "8143", "1234 5678", customer.ID)
 	Contains(t, file, "customer_name", "Think again", "q_edited", "approved: change_plan")
 
-	real := len(w.Server.Calls())
+	before := len(w.Server.Calls())
 	report := evaluate(w.Person, request(file))
 	passes(t, report)
 	Contains(t, w.Story(journal.TaskView{ID: report.Scenarios[0].Repeats[0].Task}), "Think again")
-	Equal(t, len(w.Server.Calls()), real)
+	Equal(t, len(w.Server.Calls()), before)
 }

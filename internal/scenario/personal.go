@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"bridle/internal/value"
 )
 
@@ -48,6 +50,8 @@ func personalDetails(scenario value.Value) []Replacement {
 			add(address, fmt.Sprintf("person%d@example.com", len(found)+1))
 		}
 		switch {
+		case own && uuid.Validate(text) == nil:
+			add(text, fmt.Sprintf("00000000-0000-4000-8000-%012d", n))
 		case own && strings.ContainsAny(text, "0123456789"):
 			add(text, sampleDigits(text, n))
 		case own && key == "name" || isText && personalKey.MatchString(key):
