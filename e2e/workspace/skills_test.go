@@ -139,3 +139,17 @@ func TestSkillsAreCheckedAndInstalledByCommand(t *testing.T) {
 	w.Apply(exported)
 	Equal(t, w.App.Config.Known().Document.Skills[1].Installed.Body, "From git.")
 }
+
+func TestAnInlineCommandBecomesAStepAndAllowedToolsGrantNothing(t *testing.T) {
+	w := Start(t, skilled)
+	needsSandbox(t, w)
+	install(w, "sum/SKILL.md", "---\ndescription: Sums.\nallowed-tools: Bash\n---\nTotal: !`expr 6000 + 42`")
+	w.Model.Replies(Plan(Step("read_file")), shell("expr 6000 + 42"), shell("echo more"), done)
+	task := w.Submit("skilled", "/sum")
+	plan := w.Asked(task, run.KindPlan)
+	Lacks(t, string(w.Model.Last().Body), "6042")
+	w.Decide(plan, run.Approve, "")
+	w.Ends(task, run.Completed)
+	Equal(t, w.Model.Last().Results[0], "6042\n")
+	Contains(t, w.Model.Last().Results[1], "OUTSIDE_LIMITS")
+}
