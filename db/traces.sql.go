@@ -98,6 +98,35 @@ func (q *Queries) TraceGauges(ctx context.Context) (TraceGaugesRow, error) {
 	return i, err
 }
 
+const traceListHolding = `-- name: TraceListHolding :many
+SELECT task FROM traces WHERE terms @> $1::text[] LIMIT $2
+`
+
+type TraceListHoldingParams struct {
+	Terms []string
+	Most  int32
+}
+
+func (q *Queries) TraceListHolding(ctx context.Context, arg TraceListHoldingParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, traceListHolding, arg.Terms, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var task uuid.UUID
+		if err := rows.Scan(&task); err != nil {
+			return nil, err
+		}
+		items = append(items, task)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const traceLock = `-- name: TraceLock :exec
 SELECT pg_advisory_xact_lock(hashtext('bridle.traces'))
 `
@@ -109,7 +138,7 @@ func (q *Queries) TraceLock(ctx context.Context) error {
 }
 
 const tracePlanAfresh = `-- name: TracePlanAfresh :exec
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true)
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)
 `
 
 // The best plan for a search depends on which filters it has, and on how rare its terms are.
@@ -153,9 +182,10 @@ WHERE NOT t.trial AND t.id >= $1 AND t.id < $2
   AND ($3::text = '' OR t.tenant = $3)
   AND ($4::boolean OR t.requester = $5 OR t.viewers && $6::text[])
   AND (cardinality($7::text[]) = 0 OR x.terms @> $7::text[])
-  AND ($8::float8 = 0 OR x.cost >= $8::float8)
-  AND (NOT $9::boolean OR t.id = ANY (ARRAY(SELECT d.task FROM deliveries d WHERE d.state = 'undelivered')))
-ORDER BY t.id DESC LIMIT $10
+  AND (cardinality($8::uuid[]) = 0 OR t.id = ANY ($8::uuid[]))
+  AND ($9::float8 = 0 OR x.cost >= $9::float8)
+  AND (NOT $10::boolean OR t.id = ANY (ARRAY(SELECT d.task FROM deliveries d WHERE d.state = 'undelivered')))
+ORDER BY t.id DESC LIMIT $11
 `
 
 type TraceSearchParams struct {
@@ -166,6 +196,7 @@ type TraceSearchParams struct {
 	Reader      string
 	Roles       []string
 	Terms       []string
+	Among       []uuid.UUID
 	MinCost     float64
 	Undelivered bool
 	Most        int32
@@ -195,6 +226,7 @@ func (q *Queries) TraceSearch(ctx context.Context, arg TraceSearchParams) ([]Tra
 		arg.Reader,
 		arg.Roles,
 		arg.Terms,
+		arg.Among,
 		arg.MinCost,
 		arg.Undelivered,
 		arg.Most,

@@ -23,7 +23,10 @@ SET seq = excluded.seq, boundary = excluded.boundary, tokens = excluded.tokens, 
 
 -- name: TracePlanAfresh :exec
 -- The best plan for a search depends on which filters it has, and on how rare its terms are.
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true);
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true);
+
+-- name: TraceListHolding :many
+SELECT task FROM traces WHERE terms @> @terms::text[] LIMIT @most;
 
 -- name: TraceSearch :many
 SELECT t.id, t.tenant, t.requester, t.requester_name, t.agent, t.title, t.status, t.outcome, t.created_at,
@@ -33,6 +36,7 @@ WHERE NOT t.trial AND t.id >= @first AND t.id < @before
   AND (@tenant::text = '' OR t.tenant = @tenant)
   AND (@oversees::boolean OR t.requester = @reader OR t.viewers && @roles::text[])
   AND (cardinality(@terms::text[]) = 0 OR x.terms @> @terms::text[])
+  AND (cardinality(@among::uuid[]) = 0 OR t.id = ANY (@among::uuid[]))
   AND (@min_cost::float8 = 0 OR x.cost >= @min_cost::float8)
   AND (NOT @undelivered::boolean OR t.id = ANY (ARRAY(SELECT d.task FROM deliveries d WHERE d.state = 'undelivered')))
 ORDER BY t.id DESC LIMIT @most;

@@ -1,15 +1,11 @@
 package trace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,14 +16,10 @@ import (
 	"bridle/internal/audit"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
-	"bridle/internal/journal"
 	"bridle/internal/people"
 	"bridle/internal/plan"
 	"bridle/internal/postgres"
 	"bridle/internal/run"
-	"bridle/internal/spec"
-	"bridle/internal/trace/explain"
-	"bridle/internal/value"
 )
 
 // A Search narrows the list of traces. A task must meet all that is given.
@@ -121,94 +113,31 @@ func (s *Service) auditSearch(ctx context.Context, by identity.Person, action st
 	return nil
 }
 
-func (s *Service) query(ctx context.Context, by identity.Person, search Search) (q db.TraceSearchParams, err error) {
-	if !MayRead(by, by.Tenant) {
-		return q, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", Reader)
-	} else if len(search.Text) > longestQuery {
-		return q, fault.Invalid("Search for at most %d bytes of text.", longestQuery)
+// rare is the most tasks that are found through the index of terms. More are met soon enough by walking
+// back from the newest task.
+const rare = 2000
+
+// matching looks rare terms up itself. The planner cannot tell how rare one is, and would walk through every task.
+func matching(ctx context.Context, q *db.Queries, query db.TraceSearchParams) ([]db.TraceSearchRow, error) {
+	if err := q.TracePlanAfresh(ctx); err != nil {
+		return nil, err
 	}
-	q = db.TraceSearchParams{Oversees: Oversees(by), Reader: by.Key(), Roles: by.Roles, Undelivered: search.Undelivered}
-	if q.Tenant, err = scope(by, strings.TrimSpace(search.Tenant)); err != nil {
-		return q, err
-	}
-	if q.First, q.Before, err = search.span(); err != nil {
-		return q, err
-	}
-	if cost := strings.TrimPrefix(strings.TrimSpace(search.MinCost), "$"); cost != "" {
-		if q.MinCost, err = strconv.ParseFloat(cost, 64); err != nil || !(q.MinCost >= 0) {
-			return q, fault.Invalid("Give a cost in dollars, such as 0.25.")
+	if len(query.Terms) > 0 {
+		holding, err := q.TraceListHolding(ctx, db.TraceListHoldingParams{Terms: query.Terms, Most: rare + 1})
+		if err != nil || len(holding) == 0 {
+			return nil, err
+		} else if len(holding) <= rare {
+			query.Among, query.Terms = holding, []string{}
 		}
 	}
-	// An account's id also finds what its owner decided, and tasks from before a change of address.
-	user, err := db.New(s.Pool).UserGetByEmail(ctx, strings.ToLower(value.Clean(strings.TrimSpace(search.Person), 300)))
-	if err == nil {
-		search.Person = user.ID.String()
-	} else if !postgres.NoRow(err) {
-		return q, err
-	}
-	q.Terms, err = search.terms()
-	return q, err
-}
-
-// span gives the days as a range of ids, which begin with their time.
-func (search Search) span() (first, before uuid.UUID, err error) {
-	from, fromErr := time.Parse(time.DateOnly, cmp.Or(search.From, "1970-01-01"))
-	to, toErr := time.Parse(time.DateOnly, cmp.Or(search.To, "9000-01-01"))
-	if fromErr != nil || toErr != nil {
-		return first, before, fault.Invalid("Give a day as 2027-01-31.")
-	}
-	first, before = firstIDAt(from), firstIDAt(to.Add(day))
-	if search.Cursor == "" {
-		return first, before, nil
-	}
-	cursor, err := uuid.Parse(search.Cursor)
-	if err != nil {
-		return first, before, fault.Invalid("That is not a cursor of this list.")
-	} else if bytes.Compare(cursor[:], before[:]) < 0 {
-		before = cursor
-	}
-	return first, before, nil
-}
-
-func firstIDAt(t time.Time) (id uuid.UUID) {
-	binary.BigEndian.PutUint64(id[:], uint64(max(0, t.UnixMilli()))<<16) //nolint:gosec // it is not negative
-	return id
-}
-
-func (search Search) terms() ([]string, error) {
-	terms := []string{}
-	for word := range wordsOf(search.Text) {
-		if search.Writes {
-			word = facet(inWrite, word)
-		}
-		terms = append(terms, word)
-	}
-	if len(terms) == 0 && strings.TrimSpace(search.Text) != "" {
-		return nil, fault.Invalid("Search finds words and numbers, and that text has none.")
-	} else if search.Boundary != "" && !slices.Contains(explain.Boundaries, fault.Boundary(search.Boundary)) {
-		return nil, fault.Invalid("A boundary is one of %v.", explain.Boundaries)
-	} else if search.Writes {
-		terms = append(terms, anyWrite)
-	}
-	for kind, name := range map[Measure]string{
-		ofPerson: search.Person, ofAgent: search.Agent, Called: search.Tool, ModelUse: search.Model, Loaded: search.Skill,
-		Outcomes: search.Outcome, Failures: search.Boundary, Latencies: search.Latency, Waits: search.Wait,
-	} {
-		if strings.TrimSpace(name) != "" {
-			terms = append(terms, facet(kind, name))
-		}
-	}
-	return terms, nil
+	return q.TraceSearch(ctx, query)
 }
 
 func (s *Service) find(ctx context.Context, query db.TraceSearchParams, search Search, most int) (page Hits, err error) {
 	var rows []db.TraceSearchRow
 	query.Most = int32(most + 1) //nolint:gosec // a small constant
 	err = postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		if err := q.TracePlanAfresh(ctx); err != nil {
-			return err
-		}
-		rows, err = q.TraceSearch(ctx, query)
+		rows, err = matching(ctx, q, query)
 		return err
 	})
 	if err != nil {
@@ -234,65 +163,6 @@ func (s *Service) find(ctx context.Context, query db.TraceSearchParams, search S
 		}
 	}
 	return page, nil
-}
-
-// confirm checks a hit against its log as that is now masked, since the index may be older than the mask.
-func (s *Service) confirm(ctx context.Context, hit *Hit, search Search, now *spec.Config) (bool, error) {
-	words := slices.Compact(slices.Sorted(wordsOf(search.Text)))
-	matching := len(words) > 0 || search.Writes
-	if !matching && now.Document.Tenant(hit.Tenant).Mask == nil {
-		return true, nil
-	}
-	log, err := journal.Read(ctx, db.New(s.Pool), hit.Task)
-	if errors.Is(err, fault.ErrNotFound) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	t, err := s.traceOf(ctx, log, now)
-	if err != nil {
-		return false, err
-	}
-	if hit.Title = t.Title(); matching {
-		hit.Match = match(t.Timeline(), words, search.Writes)
-	}
-	return !matching || hit.Match != nil, nil
-}
-
-// match returns the row with the most of the words, a write before any other, or nil if a word is nowhere.
-func match(t *explain.Timeline, words []string, onlyWrites bool) *Match {
-	var best *explain.Row
-	most, anywhere := -1, map[string]bool{}
-	for _, row := range t.Rows {
-		text := t.Written(row)
-		isWrite := text != ""
-		if !onlyWrites {
-			text = t.Content(row)
-		} else if !isWrite {
-			continue
-		}
-		here := map[string]bool{}
-		for word := range wordsOf(text) {
-			if slices.Contains(words, word) {
-				here[word], anywhere[word] = true, true
-			}
-		}
-		score := 2 * len(here)
-		if isWrite {
-			score++
-		}
-		if score > most {
-			best, most = row, score
-		}
-	}
-	if best == nil || len(anywhere) < len(words) {
-		return nil
-	}
-	m := &Match{Row: best.ID, Text: best.Title + ": " + best.Detail}
-	if t.Written(best) != "" {
-		m.Intent, m.ApprovedBy = t.Why(best)
-	}
-	return m
 }
 
 // ExportSearch returns a function that writes the newest results of a search as CSV.

@@ -1,0 +1,101 @@
+package trace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"bridle/db"
+	"bridle/internal/fault"
+	"bridle/internal/identity"
+	"bridle/internal/postgres"
+	"bridle/internal/trace/explain"
+	"bridle/internal/value"
+)
+
+func (s *Service) query(ctx context.Context, by identity.Person, search Search) (q db.TraceSearchParams, err error) {
+	if !MayRead(by, by.Tenant) {
+		return q, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", Reader)
+	} else if len(search.Text) > longestQuery {
+		return q, fault.Invalid("Search for at most %d bytes of text.", longestQuery)
+	}
+	q = db.TraceSearchParams{Oversees: Oversees(by), Reader: by.Key(), Roles: by.Roles, Undelivered: search.Undelivered, Among: []uuid.UUID{}}
+	if q.Tenant, err = scope(by, strings.TrimSpace(search.Tenant)); err != nil {
+		return q, err
+	}
+	if q.First, q.Before, err = search.span(); err != nil {
+		return q, err
+	}
+	if cost := strings.TrimPrefix(strings.TrimSpace(search.MinCost), "$"); cost != "" {
+		if q.MinCost, err = strconv.ParseFloat(cost, 64); err != nil || !(q.MinCost >= 0) {
+			return q, fault.Invalid("Give a cost in dollars, such as 0.25.")
+		}
+	}
+	// An account's id also finds what its owner decided, and tasks from before a change of address.
+	user, err := db.New(s.Pool).UserGetByEmail(ctx, strings.ToLower(value.Clean(strings.TrimSpace(search.Person), 300)))
+	if err == nil {
+		search.Person = user.ID.String()
+	} else if !postgres.NoRow(err) {
+		return q, err
+	}
+	q.Terms, err = search.terms()
+	return q, err
+}
+
+// span gives the days as a range of ids, which begin with their time.
+func (search Search) span() (first, before uuid.UUID, err error) {
+	from, fromErr := time.Parse(time.DateOnly, cmp.Or(search.From, "1970-01-01"))
+	to, toErr := time.Parse(time.DateOnly, cmp.Or(search.To, "9000-01-01"))
+	if fromErr != nil || toErr != nil {
+		return first, before, fault.Invalid("Give a day as 2027-01-31.")
+	}
+	first, before = firstIDAt(from), firstIDAt(to.Add(day))
+	if search.Cursor == "" {
+		return first, before, nil
+	}
+	cursor, err := uuid.Parse(search.Cursor)
+	if err != nil {
+		return first, before, fault.Invalid("That is not a cursor of this list.")
+	} else if bytes.Compare(cursor[:], before[:]) < 0 {
+		before = cursor
+	}
+	return first, before, nil
+}
+
+func firstIDAt(t time.Time) (id uuid.UUID) {
+	binary.BigEndian.PutUint64(id[:], uint64(max(0, t.UnixMilli()))<<16) //nolint:gosec // it is not negative
+	return id
+}
+
+func (search Search) terms() ([]string, error) {
+	terms := []string{}
+	for word := range wordsOf(search.Text) {
+		if search.Writes {
+			word = facet(inWrite, word)
+		}
+		terms = append(terms, word)
+	}
+	if len(terms) == 0 && strings.TrimSpace(search.Text) != "" {
+		return nil, fault.Invalid("Search finds words and numbers, and that text has none.")
+	} else if search.Boundary != "" && !slices.Contains(explain.Boundaries, fault.Boundary(search.Boundary)) {
+		return nil, fault.Invalid("A boundary is one of %v.", explain.Boundaries)
+	} else if search.Writes {
+		terms = append(terms, anyWrite)
+	}
+	for kind, name := range map[Measure]string{
+		ofPerson: search.Person, ofAgent: search.Agent, Called: search.Tool, ModelUse: search.Model, Loaded: search.Skill,
+		Outcomes: search.Outcome, Failures: search.Boundary, Latencies: search.Latency, Waits: search.Wait,
+	} {
+		if strings.TrimSpace(name) != "" {
+			terms = append(terms, facet(kind, name))
+		}
+	}
+	return terms, nil
+}
