@@ -70,7 +70,7 @@ func (search Search) span() (first, before uuid.UUID, err error) {
 }
 
 func firstIDAt(t time.Time) (id uuid.UUID) {
-	binary.BigEndian.PutUint64(id[:], uint64(max(0, t.UnixMilli()))<<16) //nolint:gosec // it is not negative
+	binary.BigEndian.PutUint64(id[:], uint64(max(0, t.UnixMilli()))<<16)
 	return id
 }
 

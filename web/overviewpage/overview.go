@@ -60,7 +60,7 @@ func (s scope) tabs(current string) []ui.Link {
 // traces links to the search behind a figure. filters are names and values in turn.
 func (s scope) traces(filters ...string) string {
 	query := url.Values{"from": {time.Now().UTC().AddDate(0, 0, 1-s.Days).Format(time.DateOnly)}, "tenant": {s.Tenant}}
-	for i := 0; i < len(filters); i += 2 {
+	for i := 0; i+1 < len(filters); i += 2 {
 		query.Set(filters[i], filters[i+1])
 	}
 	maps.DeleteFunc(query, func(_ string, v []string) bool { return v[0] == "" })

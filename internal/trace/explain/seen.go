@@ -116,9 +116,10 @@ func messagesOf(body []byte) (messages []message) {
 			messages = append(messages, message{role: string(prompt.Assistant)})
 		}
 		reply := &messages[len(messages)-1]
-		if kind == "message" {
+		switch kind {
+		case "message":
 			reply.text += item.Get("content.0.text").Str
-		} else if kind == "function_call" {
+		case "function_call":
 			reply.calls += callLine(item)
 		}
 	}

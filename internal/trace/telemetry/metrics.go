@@ -52,11 +52,13 @@ func (s snapshot) Collect(out chan<- prometheus.Metric) {
 		if desc := counters[measure]; desc != nil {
 			counter(desc, float64(row.N), row.Agent, row.Label)
 		}
-		if measure == trace.Submissions {
+		switch measure {
+		case trace.Submissions:
 			counter(tasks, float64(row.N), row.Agent)
-		} else if measure == trace.ModelUse {
+		case trace.ModelUse:
 			counter(tokens, float64(row.Tokens), row.Agent, row.Label)
 			counter(cost, row.Amount, row.Agent, row.Label)
+		default:
 		}
 	}
 	for measure, desc := range histograms {
