@@ -175,11 +175,11 @@ func TestAFollowUpDeliversAgainAndATrialNever(t *testing.T) {
 	w.Ends(task, run.Completed)
 	Equal(t, routes(w.Person, task), []string{"crm task.concluded", "crm task.concluded"})
 
-	real, err := w.App.Journal.Open(t.Context(), task.ID)
+	first, err := w.App.Journal.Open(t.Context(), task.ID)
 	OK(t, err)
 	trial := journal.New()
-	trial.Facts.Live = real.Facts.Live
-	trial.Add(run.Submit(real.Task.Submitted, run.Started{Agent: "main", Brief: "Hello", Revision: real.Facts.Live.Revision, Trial: &run.Trial{Fixture: []byte("{}")}})...)
+	trial.Facts.Live = first.Facts.Live
+	trial.Add(run.Submit(first.Task.Submitted, run.Started{Agent: "main", Brief: "Hello", Revision: first.Facts.Live.Revision, Trial: &run.Trial{Fixture: []byte("{}")}})...)
 	_, err = w.App.Journal.Append(t.Context(), trial)
 	OK(t, err)
 	Equal(t, routes(w.Person, w.Ends(journal.ViewOf(trial.Task), run.Completed)), nil)
@@ -195,7 +195,7 @@ func TestABadDestinationOrScheduleIsRefusedWithItsCause(t *testing.T) {
 		`destinations: [{name: d, kind: slack, url: "#ops"}]`:   "starts with http",
 		webhook + `secret: hunter2}]`:                           "24 or more bytes",
 		webhook + `outcomes: [done]}]`:                          `"done" is not one of`,
-		webhook + `agents: [suport]}]`:                          `no agent named "suport"`,
+		webhook + `agents: [sales]}]`:                           `no agent named "sales"`,
 		webhook + `headers: {A: "b\r\nC: d"}}]`:                 "cannot be sent as a header",
 		email + `to: ["b@example.com\r\nBcc: c@example.com"]}]`: "is not an address",
 		email + `to: [approvers]}]`:                             "add task.waiting",

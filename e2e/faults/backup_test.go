@@ -99,7 +99,7 @@ func TestARestoredCopyEqualsTheOriginalAndSendsNothingUntilResumed(t *testing.T)
 	link, linkErr := os.Readlink(filepath.Join(restored, "link"))
 	entries, listErr := os.ReadDir(restored)
 	OK(t, errors.Join(scriptErr, infoErr, linkErr, listErr))
-	Equal(t, fmt.Sprint(script, info.Mode(), link, len(entries)), fmt.Sprint([]byte("\x00\xff"), os.FileMode(0o700), outside, 3))
+	Equal(t, fmt.Sprint(string(script), info.Mode(), link, len(entries)), fmt.Sprint("\x00\xff", os.FileMode(0o700), outside, 3))
 
 	serve := func() *Process {
 		return Serve(t, []string{"BRIDLE_SECRET_KEY=" + key}, "serve", "--data", data, "--database-url", database)

@@ -155,7 +155,7 @@ func TestAnotherNodeShowsATaskLiveWithItsStreamedText(t *testing.T) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, other.Client.URL+path, nil)
 		OK(t, err)
 		request.Header.Set("Authorization", "Bearer "+AdminToken)
-		response, err := http.DefaultClient.Do(request) //nolint:bodyclose // with the test
+		response, err := http.DefaultClient.Do(request)
 		OK(t, err)
 		t.Cleanup(func() { _ = response.Body.Close() })
 		lines := bufio.NewScanner(response.Body)
