@@ -82,10 +82,10 @@ func TestEvalFallsShortWithJUnitAndJSON(t *testing.T) {
 func TestBadInputIsAnErrorWithItsLine(t *testing.T) {
 	w := start(t)
 	for _, c := range []struct{ old, wrong, want string }{
-		{"usually:", "usualy:", "line 12, usualy: unknown key"},
+		{"usually:", "usuallx:", "line 12, usuallx: unknown key"},
 		{"{called:", "{caled:", "line 14, usually[1].caled: unknown key"},
 		{"{error:", "{eror:", "line 6, tools.billing_quote[0].eror: unknown key"},
-		{"agent: support", "agent: suport", `line 2, agent: there is no agent named "suport"`},
+		{"agent: support", "agent: supportt", `line 2, agent: there is no agent named "supportt"`},
 		{"never: billing_refund", "never: billing_refnd", `line 11, always[0].never: there is no tool named "billing_refnd"`},
 		{"  change_plan: [", "  change_pln: [", `line 7, tools.change_pln: there is no tool named "change_pln"`},
 		{"args: {quote_id", "args: {quoteid", `line 14, usually[1].args.quoteid: change_plan has no argument "quoteid"`},
