@@ -30,7 +30,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.Fill("Message", "What is the weather?")
 	b.Click("Send")
 	b.Sees("I am the demo's scripted model")
-	b.ClickIn("", "Trace")
+	b.Go(b.Eval(`document.querySelector("main a[href$=trace]").href`))
 	b.Sees("billing_get_quote")
 	b.Screenshot("trace")
 }

@@ -82,7 +82,7 @@ func TestEveryRouteAsAStrangerAnOutsiderAndAMemberWithoutTheRole(t *testing.T) {
 	description, err := w.Client.Raw(t.Context(), "GET /openapi.json", "", nil)
 	OK(t, err)
 	api := described{gjson.ParseBytes(description), map[string]string{
-		"digest": plan.Digest, "person": owner.ID, "tenant": "acme", "email": "new@example.com",
+		"digest": plan.Digest, "person": owner.ID, "tenant": "acme", "email": "new@example.com", "content": "eA==",
 	}}
 
 	known := knownRoutes(t)

@@ -9,8 +9,6 @@ import (
 	"bridle/web/api"
 )
 
-type adaptersArea struct{}
-
 // openAdapters wires the adapter editor, model tests and the configuration's history.
 func (a *App) openAdapters(context.Context) error {
 	queries := db.New(a.Pool)

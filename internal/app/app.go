@@ -71,9 +71,6 @@ type App struct {
 	Site      *site.Site
 	TaskPages *taskpage.Pages
 
-	peopleArea
-	serversArea
-	adaptersArea
 	workspaceArea
 	knowledgeArea
 	deliveryArea

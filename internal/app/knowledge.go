@@ -23,7 +23,7 @@ func (a *App) openKnowledge(context.Context) error {
 	for _, t := range knowledge.Tools() {
 		a.Gate.Builtins[t.Name] = a.Knowledge
 	}
-	a.whileRunning(a.Knowledge.Maintain)
+	a.onceResumed(a.Knowledge.Maintain)
 
 	api.Knowledge(a.Site, a.Knowledge)
 	api.Memory(a.Site, a.Knowledge)

@@ -9,8 +9,6 @@ import (
 	"bridle/web/peoplepage"
 )
 
-type peopleArea struct{}
-
 // openPeople wires sign-in providers, people's admin and the audit log.
 func (a *App) openPeople(context.Context) error {
 	a.People.Config, a.People.Keys, a.People.Hub, a.People.PublicURL = a.Config, a.Keys, a.Hub, a.PublicURL

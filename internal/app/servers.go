@@ -9,8 +9,6 @@ import (
 	"bridle/web/serverpage"
 )
 
-type serversArea struct{}
-
 // openServers wires what MCP servers need beyond a connection.
 func (a *App) openServers(context.Context) error {
 	a.Admin.Credentials = &auth.ServerCredentials{Pool: a.Pool, Box: a.Box}

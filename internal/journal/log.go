@@ -14,7 +14,6 @@ import (
 
 	"bridle/db"
 	"bridle/internal/config"
-	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/run"
 	"bridle/internal/spec"
@@ -77,20 +76,8 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	if err != nil {
 		return fmt.Errorf("read the log of task %s: %w", l.Task.ID, err)
 	}
-	for _, row := range rows {
-		if row.Format == erased {
-			return fault.NotFound("task")
-		}
-		records, err := decode(row.Format, row.Events)
-		if err != nil {
-			return fmt.Errorf("read event %d of task %s: %w", row.Seq, l.Task.ID, err)
-		}
-		l.Facts.Now = row.At.UTC()
-		l.Add(records...)
-		l.committed = len(l.Records)
-	}
-	if l.committed == 0 {
-		return fault.NotFound("task")
+	if err := l.fold(rows); err != nil {
+		return err
 	}
 	if refused && len(rows) == 0 { // nobody was faster, so it was the facts that were stale
 		l.stamp = 0

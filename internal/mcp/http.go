@@ -35,7 +35,7 @@ func (s *server) openWeb(c *connection) (release func(), err error) {
 	if c.kind == spec.HTTP {
 		inner, err := transport.NewStreamableHTTP(s.settings.URL,
 			transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(headers), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
-			transport.WithHTTPLogger(quiet), transport.WithContinuousListeningBackoff(time.Second, listEvery),
+			transport.WithHTTPLogger(quiet), transport.WithContinuousListeningBackoff(time.Second, listEvery), //nolint:staticcheck // servers before 2026-07-28 have only this stream
 			transport.WithContinuousListening()) //nolint:staticcheck // the older protocols have no other way to announce changes
 		c.transport = streamable{inner}
 		return release, err

@@ -35,7 +35,7 @@ type Compacted struct {
 // Kind implements Event.
 func (*Compacted) Kind() string { return "context.compacted" }
 
-func (e *Compacted) apply(_ *Task, r *Run) { r.Compaction, r.aside, r.failure = *e, nil, nil }
+func (k *Compacted) apply(_ *Task, r *Run) { r.Compaction, r.aside, r.failure = *k, nil, nil }
 
 // Room is how many bytes a request may have, which leaves a quarter of the window for the reply.
 func (r *Run) Room(role *spec.Role) int { return r.Compaction.room(role) }

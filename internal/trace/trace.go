@@ -24,9 +24,6 @@ import (
 	"bridle/internal/value"
 )
 
-// Reader is the role by which an admin lets someone read the traces of the tasks that they can see.
-const Reader = "trace_reader"
-
 // A Service holds the use cases.
 type Service struct {
 	Pool    *pgxpool.Pool
@@ -47,7 +44,7 @@ type Service struct {
 
 // MayRead reports whether p may read the trace of a task that p can see.
 func MayRead(p identity.Person, tenant string) bool {
-	return p.HasAny(tenant, identity.Admin, identity.Auditor, Reader)
+	return p.HasAny(tenant, identity.Admin, identity.Auditor, identity.TraceReader)
 }
 
 // Oversees reports whether p may read every trace of p's tenant, and their totals.

@@ -56,7 +56,7 @@ func (b *Bench) unpack(s spec.Skill) (string, error) {
 	folder := filepath.Join(b.Unpacked, s.Bundle)
 	_, err, _ := b.once.Do(folder, func() (any, error) {
 		if workspace.Folder(folder).Exists() {
-			return nil, nil
+			return nil, nil //nolint:nilnil // no skill is no fault
 		}
 		files, err := s.Installed.Files()
 		if err != nil {
