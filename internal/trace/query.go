@@ -22,7 +22,7 @@ import (
 
 func (s *Service) query(ctx context.Context, by identity.Person, search Search) (q db.TraceSearchParams, err error) {
 	if !MayRead(by, by.Tenant) {
-		return q, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", Reader)
+		return q, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", identity.TraceReader)
 	} else if len(search.Text) > longestQuery {
 		return q, fault.Invalid("Search for at most %d bytes of text.", longestQuery)
 	}
