@@ -48,7 +48,7 @@ func block(d *jsontext.Decoder, indent string) string {
 }
 
 var (
-	plain    = regexp.MustCompile(`^[A-Za-z_/(]([\w ./(),;'?=+*-]|:[\w/])*$`)
+	plain    = regexp.MustCompile(`^([A-Za-z_/(]([\w ./(),;'?=+*-]|:[\w/])*|(\d+(ms|[smhd]))+)$`)
 	reserved = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$| $`)
 )
 
