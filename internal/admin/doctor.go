@@ -85,7 +85,7 @@ func (d *Doctor) model(ctx context.Context, by identity.Person, name string) Fin
 	}
 	for _, check := range checks {
 		if !check.Passed {
-			return Finding{subject, false, fmt.Sprintf("%s: %s Check its address, key and model under Admin, Models.", check.Name, check.Detail)}
+			return Finding{subject, false, fmt.Sprintf("%s: %s. Check its address, key and model under Admin, Models.", check.Name, strings.TrimSuffix(check.Detail, "."))}
 		}
 	}
 	return Finding{subject, true, "It plans and calls tools."}

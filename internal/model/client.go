@@ -87,6 +87,9 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 // are after each stream. An Idempotency-Key with no value asks for that, and is not sent.
 func replayable(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
 	request.Header["Idempotency-Key"] = nil
+	if request.GetBody != nil { // openai-go wraps the body, and Go then sends the headers in a packet of their own
+		request.Body, _ = request.GetBody()
+	}
 	return send(request)
 }
 

@@ -81,7 +81,9 @@ func (o *Observer) Observe(ctx context.Context, t *explain.Timeline, after int) 
 			if r.Parent == nil {
 				boundary = t.Verdict(r).Boundary
 			}
-			line("a run concluded", "agent", r.Agent, "outcome", e.Account.Outcome, "boundary", boundary)
+			if e.Account.Outcome != run.Completed || boundary != "" { // the rest would drown these
+				line("a run concluded", "agent", r.Agent, "outcome", e.Account.Outcome, "boundary", boundary)
+			}
 		case *run.Failed:
 			line("a model request failed", "boundary", e.Boundary)
 		case *run.Resulted:
