@@ -50,6 +50,12 @@ func Start(t *testing.T, configuration ...string) *World {
 func Empty(t *testing.T) *World {
 	t.Helper()
 	t.Parallel()
+	return Alone(t)
+}
+
+// Alone is Empty for a benchmark, which runs beside nothing else.
+func Alone(t testing.TB) *World {
+	t.Helper()
 	w := &World{Model: NewModel(t), Server: NewServer(t)}
 	w.boot(t, app.Options{
 		Data: t.TempDir(), DatabaseURL: Database(t) + "&pool_max_conns=8", SecretKey: secret.NewKey(), AdminToken: AdminToken,
