@@ -1,6 +1,7 @@
 package generate_test
 
 import (
+	"net/url"
 	"regexp"
 	"strings"
 	"syscall"
@@ -8,6 +9,7 @@ import (
 
 	"bridle/internal/run"
 	. "bridle/internal/scripted"
+	"bridle/internal/spec"
 	. "bridle/internal/testkit"
 	"bridle/internal/testkit/browser"
 )
@@ -87,4 +89,25 @@ func TestTheDemoStudySurvivesAKillInABrowser(t *testing.T) {
 	OK(t, err)
 	Equal(t, strings.Count(string(story), `"run.started"`), 7)
 	Contains(t, string(story), `"takeover"`)
+}
+
+func TestTheAgentFormEditsStagesFilesAndResults(t *testing.T) {
+	w := Start(t, study)
+	_, page := w.Page("/admin/agents/edit?key=study")
+	Contains(t, page, "designer\nanalyst, critic\nwriter")
+
+	for _, form := range []url.Values{
+		{"key": {"study"}, "name": {"study"}, "stages": {"critic,designer\r\n\r\nwriter\r\n"}},
+		{"name": {"coder"}, "generates": {"{}"}, "output": {"type: object\r\nrequired: [lines]"}},
+	} {
+		_, page = w.Form("/admin/agents", form)
+		Contains(t, page, "Saved.")
+	}
+	now := w.App.Config.Known()
+	Equal(t, now.Role("study").Stages, []spec.Stage{{"critic", "designer"}, {"writer"}})
+	Equal(t, now.Role("coder").Generates, &spec.Generates{})
+	Equal(t, string(now.Role("coder").Output), `{"required":["lines"],"type":"object"}`)
+
+	_, page = w.Form("/admin/agents", url.Values{"key": {"study"}, "name": {"study"}, "stages": {"study"}})
+	Contains(t, page, "makes a cycle")
 }
