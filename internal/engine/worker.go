@@ -30,6 +30,8 @@ type worker struct {
 	fresh bool
 	// draining is true once the worker has seen that its node is stopping.
 	draining bool
+	// unleased is true while the node's lease has lapsed. The worker then records results and starts nothing.
+	unleased bool
 	flights  map[live.StreamKey]*flight
 	arrivals chan arrival
 	// arrived holds the results that have yet to be committed.
@@ -84,10 +86,10 @@ func (w *worker) step(ctx context.Context) error {
 	for _, a := range w.arrived {
 		log.Add(a.record(log.Task, log.Facts.Now))
 	}
-	w.draining = w.Node.Stopping()
+	w.draining, w.unleased = w.Node.Stopping(), !time.Now().Before(w.Node.LeasedUntil())
 	w.prepareFacts(ctx)
 	var departures []departure
-	for !w.draining {
+	for !w.draining && !w.unleased {
 		action := run.Next(log.Task, log.Facts)
 		if action == nil {
 			break
@@ -148,7 +150,7 @@ func (w *worker) stageRest() {
 	case t.InFlight():
 	case w.draining:
 		w.log.Add(run.Record{Event: &run.Queued{Why: run.WakeHandoff}})
-	case len(w.log.Facts.Delayed) > 0:
+	case w.unleased || len(w.log.Facts.Delayed) > 0:
 	case wake.IsZero() || wake.Sub(w.log.Facts.Now) > parkAfter:
 		w.log.Add(run.Record{Event: &run.Parked{Until: wake}})
 	}
@@ -157,7 +159,9 @@ func (w *worker) stageRest() {
 // wait returns when there may be something to do.
 func (w *worker) wait(ctx context.Context, input <-chan struct{}) error {
 	patience := lookEvery
-	if wake := w.log.Task.WakeAt(w.log.Facts.Now); !wake.IsZero() && !w.draining {
+	if wake := w.log.Task.WakeAt(w.log.Facts.Now); w.unleased {
+		patience = renewEvery / 4
+	} else if !wake.IsZero() && !w.draining {
 		patience = min(patience, time.Until(wake))
 	}
 	timer := time.NewTimer(patience)
