@@ -63,7 +63,7 @@ func TestG5ATimedOutWriteGoesToAPersonAndAReadToTheModel(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	stall := func(context.Context, Arrival) (string, error) { <-release; return "late", nil }
-	w.Server.Read("quote", `{"type":"object"}`, stall)
+	w.Server.Read("quote", QuoteSchema, stall)
 	w.Server.Write("change", ChangeSchema, stall)
 	w.Model.Replies(Plan(Step("billing_quote"), Step("billing_change")), getQuote, change, done)
 

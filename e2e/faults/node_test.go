@@ -112,7 +112,7 @@ func TestG8ASlowToolHoldsUpNoOtherTask(t *testing.T) {
 	const slow = 60 // several times the node's connections to the database
 	var waiting sync.WaitGroup
 	waiting.Add(slow)
-	w.Server.Read("quote", `{"type":"object"}`, func(ctx context.Context, _ Arrival) (string, error) {
+	w.Server.Read("quote", QuoteSchema, func(ctx context.Context, _ Arrival) (string, error) {
 		waiting.Done()
 		select {
 		case <-ctx.Done():
@@ -125,7 +125,7 @@ func TestG8ASlowToolHoldsUpNoOtherTask(t *testing.T) {
 		first = approved(w.Person)
 	}
 	waiting.Wait()
-	w.Server.Read("quote", `{"type":"object"}`, Returns("{}"))
+	w.Server.Read("quote", QuoteSchema, Returns("{}"))
 	concludesOnce(w.Person, approved(w.Person))
 	Equal(t, API[journal.TaskView](w.Person, "GET /tasks/"+first.ID.String(), nil).Status, run.Running)
 }

@@ -159,7 +159,7 @@ func TestAnEvaluationOutlivesItsNodeAndCanBeStopped(t *testing.T) {
 
 func TestARealTaskBecomesAScenarioThatPasses(t *testing.T) {
 	w := start(t, `tools: [{source: billing/change, name: change_plan, bind: {note: user.attributes.account_id}}, {source: billing/quote, result: '{quote_id}'}]`)
-	w.Server.Read("quote", `{"type":"object"}`, Returns(`{"quote_id":"q_77","customer_name":"Erika Beispiel","text":"Mail erika@example.org or call +49 30 1234 5678 about 8143"}`))
+	w.Server.Read("quote", QuoteSchema, Returns(`{"quote_id":"q_77","customer_name":"Erika Beispiel","text":"Mail erika@example.org or call +49 30 1234 5678 about 8143"}`))
 	customer := w.NewUser("acme")
 	task := customer.Submit("support", "I am Erika Beispiel:\n  switch account 8143 # now")
 	customer.Decide(customer.Asked(task, run.KindPlan), run.Revise, "Think again")

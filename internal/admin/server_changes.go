@@ -87,5 +87,9 @@ func (s *Service) AcceptDefinitions(ctx context.Context, by identity.Person, nam
 		return ServerStatus{}, fault.Conflict("The server's definitions are no longer those that you were shown. Look at them again.")
 	}
 	_, err = s.Apply(ctx, by, spec.Change{Base: now.Revision, Listings: map[string]spec.Listing{name: listing.Accepting(chosen)}})
+	// The decision is bound to the digests, so a revision made meanwhile, as by a routine check, need not undo it.
+	if latest, _ := s.Config.Live(ctx); errors.Is(err, fault.ErrConflict) && latest != nil && latest.Revision != now.Revision {
+		return s.AcceptDefinitions(ctx, by, name, digests)
+	}
 	return s.status(s.Config.Known(), server), err
 }

@@ -47,14 +47,15 @@ func NewServer(t testing.TB) *Server {
 	s.HTTP = httptest.NewServer(server.NewStreamableHTTPServer(s.MCP))
 	t.Cleanup(func() { s.HTTP.CloseClientConnections(); s.HTTP.Close() })
 	s.URL = s.HTTP.URL + "/mcp"
-	s.Read("quote", `{"type":"object","properties":{"plan":{"type":"string"}},"required":["plan"]}`, Returns(`{"quote_id":"q_77","price":490}`))
+	s.Read("quote", QuoteSchema, Returns(`{"quote_id":"q_77","price":490}`))
 	s.Read("lookup", LookupSchema, Returns(`{"found":true}`))
 	s.Write("change", ChangeSchema, Returns(`{"status":"applied"}`))
 	return s
 }
 
-// The schemas of two of a Server's tools, for giving them other handlers.
+// The schemas of a Server's tools, for giving them other handlers. With any other, Bridle holds the tool back as changed.
 const (
+	QuoteSchema  = `{"type":"object","properties":{"plan":{"type":"string"}},"required":["plan"]}`
 	LookupSchema = `{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"]}`
 	ChangeSchema = `{"type":"object","properties":{"quote_id":{"type":"string"},"note":{"type":"string"}},"required":["quote_id"]}`
 )
