@@ -71,6 +71,7 @@ type App struct {
 	Site      *site.Site
 	TaskPages *taskpage.Pages
 
+	adaptersArea
 	workspaceArea
 	knowledgeArea
 	deliveryArea

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"path/filepath"
 	"time"
 
-	"bridle/db"
 	"bridle/internal/admin"
 
 	"bridle/web/adminpage"
@@ -36,9 +34,9 @@ func (a *App) openAgents(context.Context) error {
 // openRest mounts what depends on the areas.
 func (a *App) openRest(context.Context) error {
 	api.Tasks(a.Site, a.Tasks, a.Files)
-	doctor := &admin.Doctor{Workbench: &admin.Workbench{Admin: a.Admin, Queries: db.New(a.Pool), Models: a.Engine.Models}, NoSandbox: a.Bench.NoSandbox}
+	doctor := &admin.Doctor{Workbench: a.workbench, NoSandbox: a.Bench.NoSandbox}
 	if a.SecretKey == "" {
-		doctor.KeyFile = filepath.Join(a.Data, "secret.key")
+		doctor.KeyFile = a.keyFile()
 	}
 	api.Doctor(a.Site, doctor)
 	adminpage.Tenants().Mount(a.Site, a.Admin)
