@@ -7,12 +7,40 @@ import (
 	"strings"
 	"time"
 
+	"bridle/internal/client"
 	"bridle/internal/people"
 	"bridle/internal/postgres"
 )
 
 type peopleCommands struct {
+	Invite        inviteCommand        `cmd:"" help:"Add a person, and print the link at which they choose a password."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link that sets a user's password. Run it beside the server; it needs no token."`
+}
+
+type inviteCommand struct {
+	remote
+	Email      string            `arg:"" help:"The person's email."`
+	Name       string            `help:"Their name." env:"-"`
+	Tenant     string            `help:"Their tenant (default: yours). A new name makes a tenant."`
+	Roles      []string          `help:"Their roles." placeholder:"ROLE"`
+	Attributes map[string]string `help:"What a tool's arguments can be bound to." placeholder:"NAME=VALUE" mapsep:","`
+}
+
+func (c *inviteCommand) Run(ctx context.Context) error {
+	api, err := c.client()
+	if err != nil {
+		return err
+	}
+	link, err := client.Call[people.Link](ctx, api, "POST /invitations",
+		client.Fields{"email": c.Email, "name": c.Name, "tenant": c.Tenant, "roles": c.Roles, "attributes": c.Attributes})
+	if err == nil {
+		printLink(link)
+	}
+	return err
+}
+
+func printLink(link people.Link) {
+	fmt.Printf("%s can choose a password until %s: %s\n", link.User.Email, link.ExpiresAt.Format(time.RFC1123), link.URL)
 }
 
 type resetPasswordCommand struct {
@@ -42,7 +70,7 @@ func (c *resetPasswordCommand) Run(ctx context.Context) error {
 	accounts := people.Service{Pool: pool, PublicURL: strings.TrimSuffix(c.PublicURL, "/")}
 	link, err := accounts.Recover(ctx, c.Email)
 	if err == nil {
-		fmt.Printf("%s can choose a password until %s: %s\n", link.User.Email, link.ExpiresAt.Format(time.RFC1123), link.URL)
+		printLink(link)
 	}
 	return err
 }

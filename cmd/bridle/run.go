@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -19,8 +21,24 @@ import (
 
 type runCommand struct {
 	remote
-	Agent string   `help:"The agent to give it to." default:"main"`
-	Text  []string `arg:"" help:"What should be done."`
+	Agent    string   `help:"The agent to give it to." default:"main"`
+	Schedule string   `help:"Start this schedule's task now, in place of a text." placeholder:"NAME"`
+	Text     []string `arg:"" optional:"" help:"What should be done."`
+}
+
+// Validate implements kong's check of a command line.
+func (c *runCommand) Validate() error {
+	if (c.Schedule == "") == (len(c.Text) == 0) {
+		return errors.New("give either the task's text or --schedule")
+	}
+	return nil
+}
+
+func (c *runCommand) submit(ctx context.Context, api client.Client) (journal.TaskView, error) {
+	if c.Schedule != "" {
+		return client.Call[journal.TaskView](ctx, api, "POST /schedules/"+url.PathEscape(c.Schedule)+"/run", nil)
+	}
+	return client.Call[journal.TaskView](ctx, api, "POST /tasks", client.Fields{"text": strings.Join(c.Text, " "), "agent": c.Agent})
 }
 
 // Run prints progress to standard error and the conclusion to standard output. It exits 1 unless the task completed.
@@ -29,7 +47,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	task, err := client.Call[journal.TaskView](ctx, api, "POST /tasks", client.Fields{"text": strings.Join(c.Text, " "), "agent": c.Agent})
+	task, err := c.submit(ctx, api)
 	if err != nil {
 		return err
 	}

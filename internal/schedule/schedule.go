@@ -14,6 +14,7 @@ import (
 
 	"bridle/db"
 	"bridle/internal/admin"
+	"bridle/internal/audit"
 	"bridle/internal/auth"
 	"bridle/internal/config"
 	"bridle/internal/fault"
@@ -107,13 +108,7 @@ func (s *Service) fire(ctx context.Context, schedule spec.Schedule, row db.Sched
 	} else if err != nil {
 		return err
 	}
-	_, err = s.Tasks.Submit(ctx, user, task.Submission{
-		Text: schedule.Text, Agent: schedule.Agent, Metadata: schedule.Metadata, Origin: "schedule:" + schedule.Name,
-		Key: fmt.Sprintf("schedule:%s:%d", schedule.Name, row.DueAt.Unix()),
-		With: []journal.Projection{func(ctx context.Context, c *journal.Commit) error {
-			return c.Queries.ScheduleFired(ctx, db.ScheduleFiredParams{Name: row.Name, Due: &row.DueAt, Next: next, Task: &c.Task.ID})
-		}},
-	})
+	_, err = s.Tasks.Submit(ctx, user, submission(schedule, row.DueAt, next))
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok && refusal.RetryAfter == 0 {
 		return pass("Not started: " + refusal.Message)
 	} else if err != nil {
@@ -121,6 +116,52 @@ func (s *Service) fire(ctx context.Context, schedule spec.Schedule, row db.Sched
 	}
 	// This changes nothing, unless the key had been used without the row being moved on.
 	return pass("Skipped, because a task for that time already existed.")
+}
+
+// submission is the schedule's task for one time. Its commit moves the schedule on, and never back.
+func submission(schedule spec.Schedule, due, next time.Time) task.Submission {
+	return task.Submission{
+		Text: schedule.Text, Agent: schedule.Agent, Metadata: schedule.Metadata, Origin: "schedule:" + schedule.Name,
+		Key: fmt.Sprintf("schedule:%s:%d", schedule.Name, due.Unix()),
+		With: []journal.Projection{func(ctx context.Context, c *journal.Commit) error {
+			return c.Queries.ScheduleFired(ctx, db.ScheduleFiredParams{Name: schedule.Name, Due: &due, Next: next, Task: &c.Task.ID})
+		}},
+	}
+}
+
+// RunNow starts a schedule's task as its requester, even if it is disabled. Its next time stays as it is.
+func (s *Service) RunNow(ctx context.Context, by identity.Person, name string) (none journal.TaskView, err error) {
+	if err := admin.Authorize(by); err != nil {
+		return none, err
+	}
+	config, err := s.Config.Live(ctx)
+	if err != nil {
+		return none, err
+	}
+	schedule, found := spec.Find(config.Document.Schedules, name)
+	if !found {
+		return none, fault.NotFound("schedule")
+	}
+	user, err := s.requester(ctx, schedule)
+	if err != nil {
+		return none, err
+	}
+	now := time.Now()
+	// The row records the task, and no node may have looked since the schedule was added.
+	if err := s.Queries.SchedulePut(ctx, db.SchedulePutParams{Name: name, Timing: schedule.Timing(), DueAt: schedule.Next(now), Revision: config.Revision}); err != nil {
+		return none, err
+	}
+	rows, err := s.rows(ctx)
+	if err != nil {
+		return none, err
+	} else if rows[name].Unfinished && !schedule.Overlap {
+		return none, fault.Conflict("The last task of %s has not finished.", name)
+	}
+	asked := submission(schedule, now, time.Time{})
+	asked.Key, asked.With = "", append(asked.With, func(ctx context.Context, c *journal.Commit) error {
+		return audit.Record(ctx, c.Queries, audit.Entry{Tenant: user.Tenant, By: by.Ref(), Action: "schedule.run", Subject: name, Detail: "task " + c.Task.ID.String()})
+	})
+	return s.Tasks.Submit(ctx, user, asked)
 }
 
 func (s *Service) requester(ctx context.Context, schedule spec.Schedule) (identity.Person, error) {
