@@ -111,10 +111,14 @@ func (s Step) detours(args value.Object) bool {
 	})
 }
 
-// Bases lists the addresses that the step's under limits name.
+// Bases lists the addresses that the step's under limits name. All its limits must hold, so of
+// two on one argument, as after an approver's edit, only the tighter is listed.
 func (s Step) Bases() (bases []string) {
 	for _, limit := range s.Limits {
-		if base, ok := limit.operand().(string); ok && limit.Rule == Under {
+		tighter := func(other Limit) bool {
+			return other.Rule == Under && other.Arg == limit.Arg && !other.admits(limit.operand(), nil)
+		}
+		if base, ok := limit.operand().(string); ok && limit.Rule == Under && !slices.ContainsFunc(s.Limits, tighter) {
 			bases = append(bases, base)
 		}
 	}

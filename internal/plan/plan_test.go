@@ -278,3 +278,14 @@ func TestAnEditCanOnlyNarrow(t *testing.T) {
 		t.Errorf("a wider limit replaced the narrow one: %+v, %v", d, err)
 	}
 }
+
+func TestG2ARedirectIsHeldToTheTighterOfTwoBases(t *testing.T) {
+	under := func(base string) plan.Limit { return plan.Limit{Arg: "url", Rule: plan.Under, Value: value.Encode(base)} }
+	wide, tight := under("https://docs.example"), under("https://docs.example/public")
+	for _, limits := range [][]plan.Limit{{wide, tight}, {tight, wide, tight}} {
+		bases := plan.Step{Limits: limits}.Bases()
+		if !plan.Within("https://docs.example/public/a", bases) || plan.Within("https://docs.example/private", bases) {
+			t.Errorf("the bases are %q", bases)
+		}
+	}
+}
