@@ -1,7 +1,12 @@
 package servers_test
 
 import (
+	"bytes"
+	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -93,4 +98,40 @@ func TestADisabledServerKeepsItsDefinitions(t *testing.T) {
 	reword(w, "quote", poison)
 	w.Apply(Basics)
 	Equal(t, status(w, "billing").Changes, 1)
+}
+
+func TestASlowListingDoesNotUndoALaterOne(t *testing.T) {
+	w := Empty(t)
+	var slow atomic.Bool
+	made, release := make(chan struct{}), make(chan struct{})
+	direct := w.Server.HTTP.Config.Handler
+	proxy := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if !bytes.Contains(body, []byte(`"tools/list"`)) || !slow.Swap(false) {
+			direct.ServeHTTP(out, r)
+			return
+		}
+		reply := httptest.NewRecorder()
+		direct.ServeHTTP(reply, r)
+		close(made)
+		<-release
+		maps.Copy(out.Header(), reply.Header())
+		_, _ = reply.Body.WriteTo(out)
+	}))
+	t.Cleanup(func() { proxy.CloseClientConnections(); proxy.Close() })
+	w.Server.URL = proxy.URL + "/mcp"
+	w.Apply(Basics)
+
+	slow.Store(true)
+	first := make(chan error)
+	go func() { first <- w.Try("POST /servers/billing/check", nil) }()
+	<-made
+	w.Server.MCP.DeleteTools("lookup")
+	OK(t, w.Try("POST /servers/billing/check", nil))
+	Equal(t, status(w, "billing").Changes, 1)
+	revision := w.App.Config.Known().Revision
+	close(release)
+	OK(t, <-first)
+	Equal(t, w.App.Config.Known().Revision, revision)
 }

@@ -157,8 +157,9 @@ func (s *Service) listAll(ctx context.Context, servers []spec.Server) map[string
 func (s *Service) followUp(ctx context.Context, now *config.Live, named []spec.Server, listings map[string]spec.Listing) *config.Live {
 	err := s.Credentials.Retain(ctx, now.Document.Servers)
 	for _, server := range named {
-		if listing, listed := listings[server.Name]; listed {
-			err = errors.Join(err, s.record(ctx, server, listing, nil))
+		accepted := now.Listings[server.Name]
+		if listing, listed := listings[server.Name]; listed && (accepted.Offered != nil || accepted.Against(listing).Offered != nil) {
+			err = errors.Join(err, s.check(ctx, server, nil))
 		}
 	}
 	if err != nil {

@@ -7,41 +7,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/time/rate"
 
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/spec"
 )
-
-// record notes in the configuration how a listing differs from the accepted one, so that every node
-// holds the same tools back. It accepts only a server's first. A check that nobody asked for has a pace,
-// and ignores a held text that changes again, so that a restless server cannot flood the history.
-func (s *Service) record(ctx context.Context, server spec.Server, listing spec.Listing, pace *rate.Limiter) error {
-	for {
-		now, err := s.Config.Live(ctx)
-		if err != nil {
-			return err
-		}
-		if current, _ := spec.Find(now.Document.Servers, server.Name); current.Address() != server.Address() {
-			return nil
-		}
-		next := listing
-		if accepted, known := now.Listings[server.Name]; known {
-			next = accepted.Against(listing)
-			same := func(a, b spec.Drift) bool {
-				return a.Tool == b.Tool && a.Kind == b.Kind && (pace != nil || a.Digest() == b.Digest())
-			}
-			if slices.EqualFunc(accepted.Drifts(), next.Drifts(), same) || pace != nil && !pace.Allow() {
-				return nil
-			}
-		}
-		change := spec.Change{Base: now.Revision, Listings: map[string]spec.Listing{server.Name: next}}
-		if _, err = s.Config.Change(ctx, identity.Ref{Key: "bridle", Name: "Bridle"}, change); !errors.Is(err, fault.ErrConflict) {
-			return err
-		}
-	}
-}
 
 // A DefinitionChange is something that a server now says differently, and that waits for an admin.
 type DefinitionChange struct {

@@ -82,11 +82,7 @@ func (s *Service) checkDue(ctx context.Context, checks *sync.WaitGroup, paces ma
 		round.Add(1)
 		checks.Go(func() {
 			defer round.Done()
-			listing, err := s.Servers.List(ctx, server)
-			if err != nil {
-				return // it shows in the server's health
-			}
-			if err := s.record(ctx, server, listing, pace); err != nil && ctx.Err() == nil {
+			if err := s.check(ctx, server, pace); err != nil && ctx.Err() == nil {
 				s.Log.Warn("could not record a server's tools", "server", server.Name, "error", err)
 			}
 		})

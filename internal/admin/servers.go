@@ -110,8 +110,8 @@ func (s *Service) CheckServer(ctx context.Context, by identity.Person, name stri
 	if err != nil {
 		return ServerStatus{}, err
 	}
-	if listing, listed := s.listAll(ctx, []spec.Server{server})[name]; listed {
-		err = s.record(ctx, server, listing, nil)
+	if server.Idle() == "" {
+		err = s.check(ctx, server, nil)
 	}
 	return s.status(s.Config.Known(), server), err
 }
