@@ -54,6 +54,14 @@ const (
 	Done       CallState = "done"
 )
 
+// addCall numbers a new call of an entry, and makes it pending.
+func (r *Run) addCall(entry *Entry, proposed Proposed) *Call {
+	t := r.task
+	c := &Call{Proposed: proposed, N: len(t.Calls) + 1, Run: r, Entry: entry, State: Pending}
+	t.Calls, r.Calls, r.pending, entry.Calls = append(t.Calls, c), append(r.Calls, c), append(r.pending, c), append(entry.Calls, c)
+	return c
+}
+
 // Args returns the model's arguments, or the approver's edit of them.
 func (c *Call) Args() []byte {
 	if c.Confirmed != nil {
@@ -101,8 +109,10 @@ func (c *Call) Outcome(response tool.Response, now time.Time) Record {
 	if result.Raw == "" && result.Text != response.Text {
 		result.Raw = value.Bytes(response.Text)
 	}
-	if c.doubted && (response.Status == tool.Unsent || response.Status == tool.NeedsInput) { // the earlier attempt may still have landed
+	// Only a success settles a doubt: a repeat may be refused just because the first attempt is still at work.
+	if c.doubted && response.Status != tool.OK && response.Status != tool.Unknown {
 		result.Status, result.Input = tool.Unknown, nil
+		result.Text += " That was a repeat, and the first attempt may have been carried out."
 	}
 	if result.Status == tool.Unknown && c.Intent.Effect == tool.Local && c.Job == "" {
 		result.Text += " It may have partly run, and was not run again."
@@ -175,6 +185,9 @@ func (r *Run) finish(c *Call) {
 			r.proven[c.Intent.Step] = append(r.proven[c.Intent.Step], c)
 		}
 		return
+	}
+	if earlier := r.task.Call(c.Result.DoneBy); earlier != nil {
+		r.proven[c.Result.Step] = append(r.proven[c.Result.Step], earlier)
 	}
 	// Only a repeat in a later turn counts: within one reply the model has not yet seen the failure.
 	if last := r.lastFailure; last == nil || last.Name != c.Name || last.Arguments != c.Arguments {

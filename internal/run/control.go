@@ -47,9 +47,8 @@ func init() {
 			func(c *Call, text string, f Facts) Append {
 				return c.Run.ask(KindHandover, Subject{Call: c.N, Text: text}, f)
 			}),
-		proposePlan, dispatch, describeTools, readResult,
+		proposePlan, dispatch, describeTools, readResult, loadSkill,
 	}
-	controls = append(controls, skillControls...)
 }
 
 func findControl(name string) *control {

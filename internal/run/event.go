@@ -221,6 +221,8 @@ type Resulted struct {
 	Boundary fault.Boundary `json:"boundary,omitempty"`
 	// Step names the step that refused the call.
 	Step string `json:"step,omitempty"`
+	// DoneBy is the call that made the same write before a retry, and so meets that step.
+	DoneBy int `json:"done_by,omitzero"`
 	// Again is when to make another attempt. The model reads only the last.
 	Again time.Time   `json:"again,omitzero"`
 	Input *tool.Input `json:"input,omitzero"`

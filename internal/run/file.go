@@ -58,9 +58,8 @@ type Originated struct {
 func (*Originated) Kind() string { return "call.originated" }
 
 func (e *Originated) apply(t *Task, r *Run) {
-	c := &Call{Proposed: Proposed{Name: e.Tool}, Job: e.Job, N: len(t.Calls) + 1, Run: r, State: Pending}
-	c.Entry = &Entry{Source: FromHarness, Seq: t.Seq, At: t.Now, Reply: &Replied{}, Request: r.last, Calls: []*Call{c}}
-	t.Calls, r.Calls, r.pending = append(t.Calls, c), append(r.Calls, c), append(r.pending, c)
+	c := r.addCall(&Entry{Source: FromHarness, Seq: t.Seq, At: t.Now, Reply: &Replied{}, Request: r.last}, Proposed{Name: e.Tool})
+	c.Job = e.Job
 	switch file := nth(r.Files, e.File); {
 	case e.Job == FinalCheck:
 		r.FinalChecks = append(r.FinalChecks, c)

@@ -162,16 +162,6 @@ func (r *Run) originate(e Originated, arguments value.Object, f Facts) Action {
 	})}
 }
 
-// reissue makes another attempt at a job that could not be sent.
-func (c *Call) reissue(f Facts) Action {
-	if c.again.After(f.Now) {
-		return nil
-	}
-	again := *c.Intent
-	again.Deadline = f.Now.Add(f.Pinned[c.Run.Revision].Source(again.Source).Timeout)
-	return Append{c.Run.record(&again)}
-}
-
 // onlyFiles reports whether the run has nothing more to ask its model once its files are written.
 func (r *Run) onlyFiles(role *spec.Role) bool {
 	return len(r.Files) > 0 && role.Result == nil && !slices.ContainsFunc(r.Grant, func(s plan.Step) bool { return !s.Standing }) &&

@@ -38,15 +38,6 @@ func Cancel(t *Task, by identity.Ref) []Record {
 	return []Record{root.record(&Stopped{Outcome: Cancelled, Reason: by.Name + " cancelled the task.", By: &by})}
 }
 
-// Retry returns the event that takes an unfinished piece of work up again, as a new run.
-func Retry(t *Task, revision int64) ([]Record, error) {
-	root := t.Root()
-	if root.Conclusion == nil || root.Conclusion.Account.Outcome == Completed {
-		return nil, fault.Conflict("Only a task that has ended without completing can be retried.")
-	}
-	return []Record{{Run: len(t.Runs) + 1, Event: &Started{Agent: root.Agent, Brief: root.Brief, Revision: revision, Trial: root.Trial, Continues: root.ID}}}, nil
-}
-
 // Abandon concludes a task whose worker cannot go on, using nothing but the log.
 // add must apply the events that it is given, since each depends on those before.
 func Abandon(t *Task, reason string, add func(...Record)) {

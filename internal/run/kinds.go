@@ -57,15 +57,15 @@ func (*Resulted) Kind() string { return "call.resulted" }
 var makers = map[string]func() Event{}
 
 func init() {
-	for _, maker := range append([]func() Event{
+	for _, maker := range []func() Event{
 		blank[Submitted], blank[Queued], blank[Parked],
 		blank[Started], blank[Told], blank[Granted], blank[Stopped], blank[Concluded],
 		blank[Requested], blank[Replied], blank[Failed], blank[Returned],
 		blank[Asked], blank[Decided], blank[Expired], blank[Reminded],
 		blank[Intended], blank[Resulted], blank[Tried],
 		blank[Gathering], blank[Gathered], blank[Compacted], blank[Described],
-		blank[Originated], blank[Switched], blank[Delayed],
-	}, skillEvents...) {
+		blank[Originated], blank[Switched], blank[Delayed], blank[SkillLoaded], blank[ProcessEnded],
+	} {
 		makers[maker().Kind()] = maker
 	}
 }

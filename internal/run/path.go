@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -45,7 +46,7 @@ func (c *Call) next(f Facts) Action {
 	switch c.State {
 	case Pending:
 		if c.Job != "" {
-			return c.reissue(f)
+			return c.repeat(f.Pinned[c.Run.Revision].Source(c.Intent.Source), f.Now)
 		}
 		if control := findControl(c.Name); control != nil {
 			return control.perform(c, f)
@@ -158,8 +159,8 @@ func (c *Call) attempt(f Facts) Action {
 		return Append{r.record(refusal)}
 	case cleared.tool.Effect == tool.Write && r.task.writing != nil:
 		return nil
-	case cleared.tool.Effect == tool.Write && r.madeBefore(cleared) != nil:
-		return Append{c.refuse(fault.Harness, "ALREADY_DONE: this write was made before the retry, and was not repeated. Its result was: "+r.madeBefore(cleared).Result.Text)}
+	case r.madeBefore(cleared) != nil:
+		return c.alreadyDone(cleared)
 	case c.Input != nil && c.Input.Answer == "" && !c.Input.Declined:
 		return r.ask(KindQuestion, Subject{Call: c.N, Tool: c.Name, Text: c.Input.Question}, f)
 	case c.needsConfirmation(cleared, f):
@@ -173,20 +174,6 @@ func (c *Call) attempt(f Facts) Action {
 		intent.Key = uuid.NewSHA1(r.task.ID, fmt.Append(nil, c.N)).String()
 	}
 	return Append{r.record(intent)}
-}
-
-// madeBefore finds the same write among those of the attempts that this run's root retries.
-func (r *Run) madeBefore(cl clearance) *Call {
-	for earlier := r.task.Root().Continues; earlier != nil; earlier = earlier.Continues {
-		for _, member := range earlier.Tree() {
-			for _, c := range member.Calls {
-				if c.IsWrite() && c.Succeeded() && c.Intent.Source == cl.tool.SourceName() && bytes.Equal(c.Intent.Wire, cl.wire) {
-					return c
-				}
-			}
-		}
-	}
-	return nil
 }
 
 func (cl clearance) subject(c *Call) Subject {
@@ -206,6 +193,8 @@ func (c *Call) needsConfirmation(cl clearance, f Facts) bool {
 	}
 	if cl.tool.Effect != tool.Write {
 		return false
+	} else if behind == nil { // an admin's try has a step that nobody approved
+		return true
 	}
 	rules, _, _ := c.Run.rules(KindWrite, Subject{Tool: c.Name}, f)
 	return slices.ContainsFunc(rules, func(rule Rule) bool { return !slices.ContainsFunc(behind.Rules, rule.equal) })
@@ -217,11 +206,16 @@ func (c *Call) resend(f Facts) Action {
 	if c.again.IsZero() || t == nil || !t.Idempotent || c.Run.missingRoles(t, f) != nil {
 		return c.askOutcome()
 	}
-	if c.again.After(f.Now) {
+	return c.repeat(t, f.Now)
+}
+
+// repeat makes the last attempt once more, unchanged, when its time has come.
+func (c *Call) repeat(t *tool.Tool, now time.Time) Action {
+	if c.again.After(now) {
 		return nil
 	}
 	again := *c.Intent
-	again.Deadline = f.Now.Add(t.Timeout)
+	again.Deadline = now.Add(t.Timeout)
 	return Append{c.Run.record(&again)}
 }
 

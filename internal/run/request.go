@@ -141,8 +141,7 @@ func (e *Replied) apply(t *Task, r *Run) {
 	}
 	entry := &Entry{Source: FromModel, Text: e.Text, Seq: t.Seq, At: t.Now, Reply: e, Request: q}
 	for _, proposed := range r.takenUp(e.Calls) {
-		c := &Call{Proposed: proposed, N: len(t.Calls) + 1, Run: r, Entry: entry, State: Pending}
-		t.Calls, r.Calls, r.pending, entry.Calls = append(t.Calls, c), append(r.Calls, c), append(r.pending, c), append(entry.Calls, c)
+		r.addCall(entry, proposed)
 	}
 	r.Transcript = append(r.Transcript, entry)
 	if len(entry.Calls) == 0 {

@@ -47,8 +47,8 @@ type Run struct {
 	Stop       *Stopped
 	Conclusion *Concluded
 
-	task *Task
-	skillState
+	task      *Task
+	skills    []*SkillLoaded
 	gathering bool
 	// Asking is the model request in flight; last is the latest one.
 	Asking, last *Request
@@ -114,6 +114,14 @@ type Entry struct {
 
 // Task returns the task that r belongs to.
 func (r *Run) Task() *Task { return r.task }
+
+// Root returns the run, r or one above it, that the requester started.
+func (r *Run) Root() *Run {
+	for r.Parent != nil {
+		r = r.Parent
+	}
+	return r
+}
 
 // Tree returns r and its descendants, parents first.
 func (r *Run) Tree() []*Run {

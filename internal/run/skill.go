@@ -18,12 +18,6 @@ import (
 	"bridle/internal/value"
 )
 
-// skillEvents and skillControls are the events and control tools that concern skills and their commands.
-var (
-	skillEvents   = []func() Event{blank[SkillLoaded], blank[ProcessEnded]}
-	skillControls = []*control{loadSkill}
-)
-
 // SkillLoaded records how a skill was resolved. Loading runs nothing and grants nothing.
 type SkillLoaded struct {
 	Name string `json:"name"`
@@ -42,9 +36,6 @@ func (*SkillLoaded) Kind() string { return "skill.loaded" }
 
 func (e *SkillLoaded) apply(_ *Task, r *Run) { r.skills = append(r.skills, e) }
 
-// skillState is what a run remembers of its skills.
-type skillState struct{ skills []*SkillLoaded }
-
 func (r *Run) hasLoaded(name string) bool {
 	return slices.ContainsFunc(r.skills, func(loaded *SkillLoaded) bool { return loaded.Name == name })
 }
@@ -61,11 +52,7 @@ func (r *Run) renderSkill(s spec.Skill, arguments string, call int) (loaded Reco
 // Invoked returns the skill of an agent that the requester started as /name, with its arguments.
 // Only their own words count, so no brief that a model writes can start one.
 func (r *Run) Invoked(role *spec.Role, f Facts) (s spec.Skill, arguments string, ok bool) {
-	root := r
-	for root.Parent != nil {
-		root = root.Parent
-	}
-	name, ok := strings.CutPrefix(root.Brief, "/")
+	name, ok := strings.CutPrefix(r.Root().Brief, "/")
 	if !ok {
 		return s, "", false
 	}

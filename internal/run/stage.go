@@ -60,15 +60,22 @@ func lastStageResult(runs []*Run) Concluded {
 		return *runs[0].Conclusion
 	}
 	var texts, outputs []string
+	var citations []Citation
 	for _, child := range runs {
 		texts = append(texts, fmt.Sprintf("**%s**: %s", child.Agent, child.Conclusion.Text))
+		for _, citation := range child.Conclusion.Citations {
+			if !slices.Contains(citations, citation) {
+				citations = append(citations, citation)
+			}
+		}
 		member := fmt.Sprintf("%q:", child.Agent)
 		if child.Conclusion.Output != nil && !slices.ContainsFunc(outputs, func(o string) bool { return strings.HasPrefix(o, member) }) {
 			outputs = append(outputs, member+string(child.Conclusion.Output))
 		}
 	}
-	if outputs == nil {
-		return Concluded{Text: strings.Join(texts, "\n\n")}
+	result := Concluded{Text: strings.Join(texts, "\n\n"), Citations: citations}
+	if outputs != nil {
+		result.Output = jsontext.Value("{" + strings.Join(outputs, ",") + "}")
 	}
-	return Concluded{Text: strings.Join(texts, "\n\n"), Output: jsontext.Value("{" + strings.Join(outputs, ",") + "}")}
+	return result
 }

@@ -83,13 +83,7 @@ func (t *Task) Roots() []*Run {
 }
 
 // Root returns the latest root run.
-func (t *Task) Root() *Run {
-	r := t.Runs[len(t.Runs)-1]
-	for r.Parent != nil {
-		r = r.Parent
-	}
-	return r
-}
+func (t *Task) Root() *Run { return t.Runs[len(t.Runs)-1].Root() }
 
 // Status says whether the task is finished, or waits for a person, or neither.
 func (t *Task) Status() Status {

@@ -30,9 +30,7 @@ func Try(by identity.Person, t *tool.Tool, arguments jsontext.Value, revision in
 }
 
 func (e *Tried) apply(t *Task, r *Run) {
-	entry := &Entry{Source: FromHarness, Seq: t.Seq, At: t.Now}
-	c := &Call{Proposed: Proposed{ID: "try", Name: e.Tool, Arguments: value.Bytes(e.Arguments)}, N: len(t.Calls) + 1, Run: r, Entry: entry, State: Pending}
-	t.Calls, r.Calls, r.pending, entry.Calls = append(t.Calls, c), append(r.Calls, c), append(r.pending, c), []*Call{c}
+	r.addCall(&Entry{Source: FromHarness, Seq: t.Seq, At: t.Now}, Proposed{ID: "try", Name: e.Tool, Arguments: value.Bytes(e.Arguments)})
 }
 
 // nextTry never asks a model, since its agent has every tool.

@@ -1,0 +1,43 @@
+package run
+
+import (
+	"bytes"
+
+	"bridle/internal/fault"
+	"bridle/internal/tool"
+)
+
+// Retry returns the event that takes an unfinished piece of work up again, as a new run.
+func Retry(t *Task, revision int64) ([]Record, error) {
+	root := t.Root()
+	if root.Conclusion == nil || root.Conclusion.Account.Outcome == Completed {
+		return nil, fault.Conflict("Only a task that has ended without completing can be retried.")
+	}
+	return []Record{{Run: len(t.Runs) + 1, Event: &Started{Agent: root.Agent, Brief: root.Brief, Revision: revision, Trial: root.Trial, Continues: root.ID}}}, nil
+}
+
+// madeBefore finds the same write among those of the attempts that this run's root retries.
+func (r *Run) madeBefore(cl clearance) *Call {
+	if cl.tool.Effect != tool.Write {
+		return nil
+	}
+	for earlier := r.task.Root().Continues; earlier != nil; earlier = earlier.Continues {
+		for _, member := range earlier.Tree() {
+			for _, c := range member.Calls {
+				if c.IsWrite() && c.Succeeded() && c.Intent.Source == cl.tool.SourceName() && bytes.Equal(c.Intent.Wire, cl.wire) {
+					return c
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// alreadyDone refuses to make a write again, and lets the earlier one count for the step.
+func (c *Call) alreadyDone(cl clearance) Append {
+	earlier := c.Run.madeBefore(cl)
+	return Append{c.Run.record(&Resulted{
+		Call: c.N, Status: tool.Refused, Boundary: fault.Harness, Step: cl.decision.Step, DoneBy: earlier.N,
+		Text: "ALREADY_DONE: this write was made before the retry, and was not repeated. Its result was: " + earlier.Result.Text,
+	})}
+}
