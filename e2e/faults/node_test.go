@@ -75,7 +75,7 @@ func TestG5G6AFrozenNodeCannotAppendOrSendOnceItWakes(t *testing.T) {
 	frozen := process(w)
 	task := approved(frozen.Person)
 	<-asked
-	frozen.Signal(syscall.SIGSTOP)
+	frozen.Freeze()
 	close(answer)
 	lapse(w, task)
 	story := concludesOnce(w.Person, task)

@@ -1,49 +1,72 @@
-// Package speed_test holds timings, as benchmarks. No test depends on one.
 package speed_test
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
+	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"bridle/internal/run"
 	. "bridle/internal/testkit"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+// columns gives an expression of the number i for each column that a copy changes.
+type columns map[string]string
 
-// copyTask copies one task's rows under older ids. Its log is not copied: no list reads one.
-const copyTask = `
-WITH made AS (SELECT lpad(to_hex(n), 32, '0')::uuid AS id, n % 10 = 0 AS waits FROM generate_series($2::int, $3::int) n),
-copied AS (
-    INSERT INTO tasks SELECT r.* FROM tasks t, made, jsonb_populate_record(t, jsonb_build_object('id', made.id) ||
-        CASE WHEN waits THEN '{}'::jsonb ELSE '{"status": "finished", "outcome": "completed", "open_approvals": 0, "wake_at": null}' END) r
-    WHERE t.id = $1
-)
-INSERT INTO approvals SELECT r.* FROM approvals a, made, jsonb_populate_record(a, jsonb_build_object('task', made.id)) r WHERE a.task = $1 AND waits`
-
-// BenchmarkHistory times lists for a person who has very many tasks, a tenth of them waiting.
-func BenchmarkHistory(b *testing.B) {
-	w := Alone(b)
-	w.Apply(Basics)
-	w.Model.Replies(Plan(Step("billing_quote")))
-	task := w.Submit("support", "Quote me")
-	plan := w.Asked(task, run.KindPlan)
-	have := 0
-	for _, size := range []int{1_000, 1_000_000} {
-		w.SQL(copyTask, task.ID, have+1, size)
-		w.SQL("VACUUM ANALYZE")
-		have = size
-		for _, page := range [][2]string{
-			{"home", "/"}, {"task", "/tasks/" + task.ID.String()}, {"inbox", "/inbox/" + plan.ID},
-			{"api-tasks", "/api/v1/tasks"}, {"api-approvals", "/api/v1/approvals"},
-		} {
-			b.Run(fmt.Sprint(size, "/", page[0]), func(b *testing.B) {
-				for b.Loop() {
-					status, _ := w.Page(page[1])
-					Equal(b, status, http.StatusOK)
-				}
-			})
-		}
+// clone copies a table's rows that meet a condition, once for each number i of a series.
+func (n *node) clone(table, where, series string, changed columns) {
+	rows, _ := n.pool.Query(n.T.Context(), "SELECT attname FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND attidentity = '' AND attgenerated = ''", table)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	OK(n.T, err)
+	var values []string
+	for _, name := range names {
+		values = append(values, cmp.Or(changed[name], name))
 	}
+	n.sql(fmt.Sprintf("WITH original AS MATERIALIZED (SELECT * FROM %[1]s WHERE %[2]s) INSERT INTO %[1]s (%s) SELECT %s FROM %s i, original",
+		table, where, strings.Join(names, ", "), strings.Join(values, ", "), series))
+}
+
+// BenchmarkHistory times every page and list that tasks fill. The tasks are copies of the rows of two real
+// ones, without their logs, in 7 tenants; a tenth of them wait for an approver.
+func BenchmarkHistory(b *testing.B) {
+	n := start(b, switchPlan)
+	requester, approver := n.NewUser("t0"), n.NewUser("t0", "approver")
+	stranger := n.NewUser("quiet", "admin", "approver")
+	done, waiting := switchMe(requester, 8143), requester.Submit("checked", "Switch me too")
+	plan := approver.Asked(waiting, run.KindPlan)
+	Eventually(b, "the conclusion is delivered", func() bool { return n.number("SELECT count(*) FROM deliveries WHERE state = 'delivered'") == 1 })
+	n.indexed()
+
+	const id, tenant = "lpad(to_hex(i), 32, '0')::uuid", "'t' || i % 7"
+	const who = "CASE WHEN i % 7 = 0 THEN requester ELSE 'person' || i % 7007 END"
+	have := 0
+	atSizes(b, "Tasks", 1_000, 1_000_000, func(t *table, size int) {
+		for task, share := range map[string]string{done.ID.String(): "i % 10 > 0", waiting.ID.String(): "i % 10 = 0"} {
+			series := fmt.Sprintf("(SELECT i FROM generate_series(%d, %d) i WHERE %s)", have+1, size, share)
+			n.clone("tasks", "id = '"+task+"'", series, columns{"id": id, "tenant": tenant, "requester": who})
+			n.clone("approvals", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "tenant": tenant, "requester": who, "voters": "CASE WHEN state = 'open' THEN voters ELSE ARRAY[" + who + "] END"})
+			n.clone("traces", "task = '"+task+"'", series, columns{"task": id, "cost": "random()", "terms": "ARRAY['annual', 'outcome:completed', 'agent:support', 'account' || i % 50000]"})
+			n.clone("audit", "subject = '"+task+".1'", series, columns{"tenant": tenant, "subject": id + " || '.1'"})
+			n.clone("deliveries", "task = '"+task+"'", series, columns{"id": id, "task": id, "tenant": tenant, "body": "''"})
+		}
+		n.sql("VACUUM ANALYZE")
+		n.sql("CHECKPOINT")
+		have = size
+
+		t.get(requester, "", done.ID.String(), "/", "/tasks/{id}", "/inbox?tab=others", "/inbox?tab=history", "/api/v1/tasks", "/api/v1/tasks/{id}")
+		t.get(approver, "", plan.ID, "/inbox/{id}", "/inbox?tab=unknown", "/api/v1/approvals")
+		t.get(n.Person, "", done.ID.String(), "/tasks/{id}/trace", "/traces?tenant=t0", "/traces?q=8143", "/traces?tool=billing_change",
+			"/api/v1/traces?tenant=t0", "/api/v1/traces?outcome=completed", "/api/v1/traces?min_cost=0.5",
+			"/admin", "/admin/usage", "/admin/audit", "/admin/audit?q="+done.ID.String(), "/admin/audit?action=config", "/api/v1/audit",
+			"/admin/people", "/admin/destinations", "/api/v1/overview", "/metrics")
+		t.get(stranger, ", in a tenant with none", "", "/", "/inbox", "/inbox?tab=others", "/inbox?tab=history", "/traces", "/traces?q=annual", "/admin", "/admin/audit")
+		n.End(syscall.SIGTERM)
+		t.once("Start-up", func() { n.Process = Serve(b, n.env, "serve") })
+		for _, p := range []*Person{&requester, &approver, &stranger} {
+			p.Client.URL = n.Client.URL
+		}
+	})
 }

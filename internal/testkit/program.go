@@ -98,6 +98,13 @@ func (p *Process) Output() string {
 // Signal sends a signal, unless the process has ended.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
 
+// Freeze stops the process, and returns once all its threads have stopped: until then they run on.
+func (p *Process) Freeze() {
+	p.Signal(syscall.SIGSTOP)
+	_, err := syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)
+	OK(p.T, err)
+}
+
 // End sends a signal, and returns the exit status.
 func (p *Process) End(signal syscall.Signal) int {
 	p.Signal(signal)
