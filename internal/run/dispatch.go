@@ -42,7 +42,7 @@ var dispatch = &control{
 
 // Delegates returns the agents that role may dispatch for this requester.
 func Delegates(role *spec.Role, requester identity.Person) []*spec.Role {
-	return slices.DeleteFunc(slices.Clone(role.Delegates), func(d *spec.Role) bool { return !requester.Meets(d.Roles) })
+	return slices.DeleteFunc(slices.Clone(role.Delegates), func(d *spec.Role) bool { return !d.Serves(requester.Tenant) || !requester.Meets(d.Roles) })
 }
 
 // start begins a child. It inherits the world and the configuration, and no authority.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"bridle/internal/identity"
 	"bridle/internal/tool"
 	"bridle/internal/value"
 )
@@ -26,6 +27,8 @@ type Agent struct {
 	// Tools and Dispatch hold names, or patterns with *.
 	Tools    []string `json:"tools,omitempty"`
 	Dispatch []string `json:"dispatch,omitzero"`
+	// Tenants, when set, keeps the agent to the requesters of those tenants. To others it does not exist.
+	Tenants []string `json:"tenants,omitempty"`
 	// Roles, when set, keeps the agent to requesters who hold one of them.
 	Roles       []string      `json:"roles,omitempty"`
 	Approval    *Approval     `json:"approval,omitzero"`
@@ -113,10 +116,18 @@ func (a *Agent) outputSchema() (*tool.Schema, error) {
 	return tool.CompileSchema(schema)
 }
 
+// Serves reports whether the agent exists for a tenant. Roles cannot say that, since each tenant's admins give out any.
+func (a *Agent) Serves(tenant string) bool {
+	return len(a.Tenants) == 0 || slices.Contains(a.Tenants, tenant)
+}
+
 func (a *Agent) check(c checker) {
 	c.name(a.Name)
 	a.checkModel(c, "model", a.Model)
 	a.Approval.check(c)
+	for i, tenant := range a.Tenants {
+		c.need(identity.IsLabel(tenant), fmt.Sprint("tenants/", i), "this is not the name of a tenant; to serve all, name none")
+	}
 	for i, effect := range a.Preapproved {
 		c.need(effect == tool.Read || effect == tool.Local, fmt.Sprint("preapproved/", i), "only read and local can be granted in advance")
 	}

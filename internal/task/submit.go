@@ -117,7 +117,7 @@ func checkText(text string) (string, error) {
 
 func usable(config *spec.Config, agent string, by identity.Person) (*spec.Role, error) {
 	role := config.Role(agent)
-	if role == nil {
+	if role == nil || !role.Serves(by.Tenant) {
 		return nil, fault.Invalid("There is no agent named %.80q.", agent)
 	}
 	if !by.Meets(role.Roles) {
@@ -139,7 +139,7 @@ func (s *Service) Agents(ctx context.Context, by identity.Person) (agents []Agen
 		return nil, err
 	}
 	for _, role := range now.Roles {
-		if by.Meets(role.Roles) {
+		if role.Serves(by.Tenant) && by.Meets(role.Roles) {
 			agents = append(agents, Agent{role.Name, role.Description})
 		}
 	}
