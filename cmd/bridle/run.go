@@ -53,7 +53,9 @@ func (c *runCommand) Run(ctx context.Context) error {
 	}
 	fmt.Fprintf(os.Stderr, "Task %s/tasks/%s\n", c.URL, task.ID)
 	for shown := map[string]bool{}; task.Status != run.Finished; {
-		if task, err = client.Call[journal.TaskView](ctx, api, "GET /tasks/"+task.ID.String()+"?wait=30s", nil); err != nil {
+		if task, err = client.Call[journal.TaskView](ctx, api, "GET /tasks/"+task.ID.String()+"?wait=30s", nil); ctx.Err() != nil {
+			return errors.New("stopped following the task, which goes on: cancel it on its page")
+		} else if err != nil {
 			return err
 		}
 		for _, approval := range task.Approvals {

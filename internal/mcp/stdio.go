@@ -41,6 +41,9 @@ func (s *server) openStdio(c *connection) (release func(), err error) {
 	stop, err := s.startChild(c, guard.Process.Pid)
 	if err != nil {
 		killGroup()
+		if strings.Contains(s.settings.Command, " ") {
+			err = fmt.Errorf("%w; give only the program as the command, and the rest as its arguments", err)
+		}
 		return nil, fmt.Errorf("the command cannot be started: %w", err)
 	}
 	return func() { stop(); killGroup() }, nil
