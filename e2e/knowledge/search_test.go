@@ -2,6 +2,7 @@ package knowledge_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,4 +123,41 @@ func TestATrialSeesOnlyItsOwnSamples(t *testing.T) {
 	Equal(t, texts(gathered.Passages), []string{"A sample fact.", "Sample refunds."})
 	Equal(t, gathered.Passages[1].Source, "knowledge:policies/sample")
 	Equal(t, len(API[journal.Page[knowledge.Document]](w.Person, "GET /documents", nil).Items), 1)
+}
+
+// It runs where the first postgres on the PATH has pgvector.
+func TestTheVectorIndexFindsOnlyWhatTheReaderMaySee(t *testing.T) {
+	w := Start(t, desk)
+	count := func(rows string) (n int) {
+		OK(t, w.App.Pool.QueryRow(t.Context(), "SELECT count(*) FROM "+rows).Scan(&n))
+		return n
+	}
+	if count("pg_available_extensions WHERE name = 'vector'") == 0 {
+		t.Skip("this PostgreSQL has no pgvector")
+	}
+	// The index serves only a reader of more than 5,000 passages.
+	const open = "automobile automobile automobile automobile parking"
+	var filler strings.Builder
+	for i := range 5100 {
+		fmt.Fprintf(&filler, "# Part\na%d b%d c%d d%d e%d\n", i, i%70, i%31, i%17, i%11)
+	}
+	upload(w.Person, "filler.md", filler.String(), "roles=staff")
+	upload(w.Person, "open.md", open)
+	upload(w.Person, "closed.md", strings.Repeat("# Automobile\nautomobile\n", 150), "roles=board")
+	w.Apply(newEmbedder(t, 32).config())
+	embedded(w)
+	const index = "pg_stat_user_indexes WHERE indexrelid IN (SELECT c.oid FROM pg_class c JOIN pg_am a ON a.oid = c.relam WHERE a.amname = 'hnsw')"
+	Eventually(t, "the index is built", func() bool { return count(index) == 1 })
+
+	nearest := func(roles ...string) []string {
+		return texts(API[knowledge.Tried](w.Person, "POST /documents/search", client.Fields{"query": "car", "roles": roles}).Passages)
+	}
+	Equal(t, nearest("guest"), []string{open})
+	Equal(t, nearest("board")[0], "automobile")
+	Eventually(t, "a search has used the index", func() bool {
+		// The index is approximate, so it promises a full answer and not the very nearest.
+		found := nearest("staff")
+		Equal(t, []int{len(found), slices.Index(found, "automobile")}, []int{8, -1})
+		return count(index+" AND idx_scan > 0") == 1
+	})
 }
