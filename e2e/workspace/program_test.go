@@ -12,6 +12,7 @@ import (
 	"bridle/internal/run"
 	. "bridle/internal/scripted"
 	. "bridle/internal/testkit"
+	"bridle/internal/trace"
 )
 
 // serveWorker runs the real program, with a worker that runs one command.
@@ -27,16 +28,6 @@ func serveWorker(t testing.TB, command string, env ...string) *Process {
 	_, err := p.Client.Raw(t.Context(), "PUT /config", "application/yaml", fmt.Appendf(nil, "models: [{name: default, base_url: %s, model: scripted}]\n%s", model.URL, worker))
 	OK(t, err)
 	return p
-}
-
-func TestCommandsDieWithTheirNode(t *testing.T) {
-	needsSandbox(t, Empty(t))
-	s := newSleeper()
-	p := serveWorker(t, s.detached())
-	p.Submit("worker", "Wait")
-	Eventually(t, "it runs", s.running)
-	p.End(syscall.SIGKILL)
-	Eventually(t, "it has ended", s.gone)
 }
 
 func TestWithoutASandboxTheShellIsOffAndSaysHowToGetOne(t *testing.T) {
@@ -67,4 +58,26 @@ func BenchmarkG8AHundredAgentsSleep(b *testing.B) {
 	slices.Sort(pages)
 	b.ReportMetric(pages[len(pages)/2].Seconds()*1000, "page-median-ms")
 	b.ReportMetric(pages[len(pages)-1].Seconds()*1000, "page-worst-ms")
+}
+
+func TestCommandsDieWithTheirNodeAndTheTraceNamesThem(t *testing.T) {
+	needsSandbox(t, Empty(t))
+	background, foreground := newSleeper(), newSleeper()
+	model := NewModel(t)
+	model.Replies(Use("shell_start", fmt.Sprintf(`{"command": %q}`, background.detached())), shell(foreground.detached()), Say("Gone."))
+	args := []string{"serve", "--data", t.TempDir()}
+	p := Serve(t, nil, args...)
+	_, err := p.Client.Raw(t.Context(), "PUT /config", "application/yaml", fmt.Appendf(nil, "models: [{name: default, base_url: %s, model: scripted}]\n%s", model.URL, worker))
+	OK(t, err)
+	task := p.Submit("worker", "Wait")
+	Eventually(t, "both run", func() bool { return background.running() && foreground.running() })
+	p.End(syscall.SIGKILL)
+	Eventually(t, "both have ended", func() bool { return background.gone() && foreground.gone() })
+
+	p = Serve(t, nil, args...)
+	p.Ends(task, run.Completed)
+	answer := API[trace.Explanation](p.Person, "GET /tasks/"+task.ID.String()+"/trace", nil).Triage[0].Answers[7]
+	Equal(t, len(answer.Findings), 2)
+	Contains(t, answer.Findings[0].Text, string(background), "died with its node")
+	Contains(t, answer.Findings[1].Text, string(foreground), "still running")
 }

@@ -209,6 +209,12 @@ func (g triager) ending() Answer {
 const stopNote = "[Stopped because "
 
 func (g triager) processes() Answer {
+	accounted := map[int]bool{}
+	for _, row := range g.Rows {
+		if ended := event[*run.ProcessEnded](row); ended != nil {
+			accounted[ended.Call] = true
+		}
+	}
 	a := g.find("Was an external process still running?", "No. Every call that was sent came to a known end.", "", func(row *Row) string {
 		intent, result := event[*run.Intended](row), event[*run.Resulted](row)
 		switch ended := event[*run.ProcessEnded](row); {
@@ -220,10 +226,12 @@ func (g triager) processes() Answer {
 			return intent.Source + " is running now."
 		case result.Boundary == fault.Process && strings.Contains(result.Text, stopNote):
 			return intent.Source + " had not ended. " + strings.TrimSuffix(result.Text[strings.LastIndex(result.Text, stopNote)+1:], "]")
+		case intent.Source == tool.Builtin+"/shell_start" && result.Status == tool.OK && !accounted[intent.Call]:
+			return "The background command " + g.line(string(intent.Wire)) + " has no recorded end. It is running now, or it died with its node."
 		case result.Status != tool.Unknown:
 			return ""
 		case strings.HasPrefix(intent.Source, tool.Builtin+"/"):
-			return intent.Source + " was still running when Bridle cut it off. " + row.Detail
+			return intent.Source + " " + g.line(string(intent.Wire)) + " was still running when Bridle cut it off. " + row.Detail
 		}
 		return intent.Source + " gave no answer, so its server may have gone on with it. " + row.Detail
 	})
