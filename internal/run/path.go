@@ -64,10 +64,10 @@ func (c *Call) next(f Facts) Action {
 }
 
 // resolve returns the run's tool of this name under the stricter of the pinned and the live
-// contract, or nil if either no longer offers it from the same source.
+// contract, or nil if either no longer offers it from the same source, or to this tenant.
 func (r *Run) resolve(name string, f Facts) *tool.Tool {
 	pinned, live := f.Role(r).Tool(name), f.Live.Role(r.Agent).Tool(name)
-	if pinned == nil || live == nil || pinned.SourceName() != live.SourceName() {
+	if pinned == nil || live == nil || pinned.SourceName() != live.SourceName() || !f.Live.Role(r.Agent).Serves(f.Requester.Tenant) {
 		return nil
 	} else if pinned == live {
 		return pinned
