@@ -17,7 +17,9 @@ func BenchmarkWaiting(b *testing.B) {
 	fmt.Print("\n| Waiting | Goroutines | Heap, MB | Resident, MB | CPU, ms/s | Inbox, ms |\n|--:|--:|--:|--:|--:|--:|\n")
 	have := 0
 	for _, size := range []int{0, 10_000, 100_000} {
-		many(have, size, func(i int) { requester.Asked(requester.Submit("checked", fmt.Sprint("Switch account ", i)), run.KindPlan) })
+		many(have, size, func(i int) {
+			requester.Asked(requester.Submit("checked", fmt.Sprint("Switch account ", i)), run.KindPlan)
+		})
 		have = size
 		n.indexed()
 		time.Sleep(95 * time.Second) // idle connections close

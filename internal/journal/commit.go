@@ -22,6 +22,8 @@ type Commit struct {
 	// Task already includes Records.
 	Task    *run.Task
 	Records []run.Record
+	// History is the whole log, Records included.
+	History []run.Record
 	Facts   run.Facts
 	// Queries queues its statements, to go in one round trip with the events. So only :exec queries work.
 	Queries *db.Queries

@@ -56,7 +56,7 @@ func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Int
 		return nil, fmt.Errorf("%w: %w", ErrUnrecordable, err)
 	}
 	row := db.CommitAppendParams{Task: l.Task.ID, Seq: l.committed + 1, Format: format, At: l.Task.Now, Stamp: l.stamp, Events: events}
-	commit := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), wasDelayed: l.delayed, topics: []live.Topic{live.Log(l.Task.ID)}}
+	commit := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), History: l.Records, wasDelayed: l.delayed, topics: []live.Topic{live.Log(l.Task.ID)}}
 	if j.host != nil && j.host.Accepting() {
 		commit.host = j.host
 	}

@@ -140,7 +140,7 @@ func (c *connection) verdict(ctx context.Context, e *exchange, request tool.Requ
 		response := failure(tool.Unsent, true, "UNAVAILABLE: the server %s did not take the call, so nothing was done: %s", name, cause(err))
 		response.RetryAfter = e.retryAfter
 		return response
-	case answered && refusal.Code != protocol.INTERNAL_ERROR && e.status < http.StatusInternalServerError:
+	case answered && e.status < http.StatusInternalServerError && (slices.Contains(rejections, refusal.Code) || !e.write && refusal.Code != protocol.INTERNAL_ERROR):
 		return failure(tool.Failed, false, "TOOL_ERROR: %s", refusal.Message)
 	case e.status >= http.StatusMultipleChoices && e.status < http.StatusInternalServerError && !slices.Contains(undecided, e.status):
 		return failure(tool.Failed, false, "TOOL_ERROR: the server %s refused the call: %s", name, cause(err))
@@ -148,6 +148,12 @@ func (c *connection) verdict(ctx context.Context, e *exchange, request tool.Requ
 		return failure(tool.Unknown, false, "SERVER_ERROR: the server %s failed while handling the call: %s", name, refusal.Message)
 	}
 	return failure(tool.Unknown, true, "NO_REPLY: no result came from the server %s: %s", name, cause(err))
+}
+
+// rejections holds the codes that refuse the request itself. Any other can come from a gateway that lost a running call.
+var rejections = []int{
+	protocol.PARSE_ERROR, protocol.INVALID_REQUEST, protocol.METHOD_NOT_FOUND, protocol.INVALID_PARAMS, protocol.RESOURCE_NOT_FOUND,
+	protocol.HEADER_MISMATCH, protocol.MISSING_REQUIRED_CLIENT_CAPABILITY, protocol.UNSUPPORTED_PROTOCOL_VERSION, protocol.URL_ELICITATION_REQUIRED,
 }
 
 // undecided holds the statuses below 500 that do not say that nothing was done.

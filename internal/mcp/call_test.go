@@ -87,6 +87,10 @@ func TestG5AWriteLeavesOnceAndIsUnsentOnlyIfThatIsCertain(t *testing.T) {
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprint(w, "id: 1\nretry: 10\ndata:\n\n")
 		}, tool.Unknown},
+		"a gateway's time-out": {func(w http.ResponseWriter, id string) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32001,"message":"Request timed out"}}`, id)
+		}, tool.Unknown},
 		"502": {status(502), tool.Unknown}, "303": {status(303), tool.Unknown}, "307": {status(307), tool.Failed},
 		"403": {status(403), tool.Failed}, "404": {status(404), tool.Unsent}, "429": {status(429), tool.Unsent},
 	} {

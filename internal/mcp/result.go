@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -48,10 +49,13 @@ func normalize(raw []byte) tool.Response {
 		return true
 	})
 	response.Text = strings.Join(parts, "\n")
-	if response.Status == tool.Failed {
+	switch {
+	case response.Status == tool.Failed:
 		response.Text = "TOOL_ERROR: " + cmp.Or(response.Text, structured)
-	} else if structured != "" && structured != "null" {
+	case structured != "" && structured != "null":
 		response.Text = structured
+	case len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !gjson.Valid(part) }):
+		response.Text = "[" + strings.Join(parts, ",") + "]" // a list, of which the server gave each row as a part
 	}
 	if !plain || len(parts) != 1 {
 		response.Raw = whole

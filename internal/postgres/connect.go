@@ -24,6 +24,15 @@ import (
 
 const defaultPoolSize = 20
 
+// sessionSettings are what the guarantees assume, whatever the server's defaults. They are not start-up
+// parameters, which PgBouncer refuses. Both time-outs are shorter than a node's lease, so a node that is
+// frozen in a transaction cannot hold up a takeover.
+const sessionSettings = `
+SET idle_in_transaction_session_timeout = '5s';
+SET lock_timeout = '7s';
+SET default_transaction_isolation = 'read committed';
+SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
+
 // Connect opens a pool, and brings the schema up to date.
 func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
@@ -39,10 +48,11 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if err := migrate(ctx, config.Copy(), Version{}); err != nil {
 		return nil, err
 	}
-	// Both are shorter than a node's lease, so a node frozen in a transaction cannot hold up a takeover.
-	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
-	config.ConnConfig.RuntimeParams["lock_timeout"] = "7s"
-	config.AfterConnect = sendUUIDsAsBytes
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		sendUUIDsAsBytes(conn.TypeMap())
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 

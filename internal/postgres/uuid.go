@@ -1,20 +1,15 @@
 package postgres
 
 import (
-	"context"
-
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // sendUUIDsAsBytes spares pgx from printing each id as text and parsing it again, on every commit.
-func sendUUIDsAsBytes(_ context.Context, conn *pgx.Conn) error {
-	types := conn.TypeMap()
+func sendUUIDsAsBytes(types *pgtype.Map) {
 	one := &pgtype.Type{Name: "uuid", OID: pgtype.UUIDOID, Codec: uuidCodec{}}
 	types.RegisterType(one)
 	types.RegisterType(&pgtype.Type{Name: "_uuid", OID: pgtype.UUIDArrayOID, Codec: &pgtype.ArrayCodec{ElementType: one}})
-	return nil
 }
 
 type uuidCodec struct{ pgtype.UUIDCodec }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,10 +17,12 @@ type AgentScenarios struct {
 	RequireSuite string `json:"require_suite,omitempty"`
 }
 
-var suiteName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
+var suiteName = regexp.MustCompile(`^[\pL\pN_-]+$`)
 
 // ValidSuite reports whether a name can be that of a suite or a draft.
-func ValidSuite(name string) bool { return suiteName.MatchString(name) }
+func ValidSuite(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && suiteName.MatchString(name)
+}
 
 func (a *AgentScenarios) check(c checker) {
 	c.need(a.RequireSuite == "" || ValidSuite(a.RequireSuite), "require_suite", "give a tag of letters, digits, _ and -")
