@@ -1,7 +1,6 @@
 package knowledge_test
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,15 +13,6 @@ import (
 	. "bridle/internal/testkit"
 	"bridle/internal/testkit/browser"
 )
-
-// choose puts files, given as name and text, in the page's file field.
-func choose(b *browser.Browser, files ...string) {
-	script := "const chosen = new DataTransfer();"
-	for i := 0; i < len(files); i += 2 {
-		script += fmt.Sprintf("chosen.items.add(new File([%q], %q));", files[i+1], files[i])
-	}
-	b.Eval(`{` + script + `document.querySelector("input[type=file]").files = chosen.files}; ""`)
-}
 
 func TestTheDemosPolicyInABrowser(t *testing.T) {
 	t.Parallel()
@@ -41,7 +31,7 @@ func TestTheDemosPolicyInABrowser(t *testing.T) {
 	first := b.Eval("location.href")
 
 	b.Go(demo.Client.URL + "/admin/knowledge")
-	choose(b, "scan.txt", " ", "<b>hours.md", "# <i>Hours</i>\nWe open at nine.")
+	b.Choose("Files", "scan.txt", " ", "<b>hours.md", "# <i>Hours</i>\nWe open at nine.")
 	b.Click("Upload")
 	b.Sees("Refused", "it has no text", "Added", "<i>Hours</i>")
 	b.Screenshot("knowledge")
@@ -49,7 +39,7 @@ func TestTheDemosPolicyInABrowser(t *testing.T) {
 	b.Sees("New version")
 	next, err := os.ReadFile(filepath.Join(data, "refund-policy-42.md"))
 	OK(t, err)
-	choose(b, "refund-policy-42.md", string(next))
+	b.Choose("New version", "refund-policy-42.md", string(next))
 	b.Click("Upload version")
 	b.Sees("Version 42", "Superseded")
 	b.Screenshot("document")

@@ -13,6 +13,9 @@ import (
 // A StreamKey names text that is still arriving: a run's reply, or the output of one of its calls.
 type StreamKey struct{ Run, Call int }
 
+// Background names the output of a command that goes on after the call that started it, whose own stream ends with it.
+func Background(run, call int) StreamKey { return StreamKey{Run: run, Call: -call} }
+
 const streamsPrefix = "t"
 
 // Streams changes whenever streamed text of the task grows. Watching it also asks the node that does

@@ -19,6 +19,7 @@ import (
 	"bridle/internal/postgres"
 	"bridle/internal/run"
 	"bridle/internal/tool"
+	"bridle/internal/value"
 )
 
 // MayAudit reports whether p may read the audit log of their tenant.
@@ -55,8 +56,9 @@ type AuditSearch struct {
 	Words  string `query:"q" doc:"Part of a name, an action, a subject or a detail; or a user's whole email."`
 	Action string `query:"action" doc:"The start of an action, such as refused."`
 	Tenant string `query:"tenant"`
-	From   string `query:"from" doc:"The first day, as 2027-01-31, in UTC."`
+	From   string `query:"from" doc:"The first day, as 2027-01-31."`
 	To     string `query:"to" doc:"The last day."`
+	Zone   string `query:"zone" doc:"The time zone of those days, such as Europe/Berlin. The default is UTC."`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
@@ -84,12 +86,9 @@ func (s *Service) auditQuery(ctx context.Context, by identity.Person, search Aud
 	if query.Before, err = strconv.ParseInt(cmp.Or(search.Cursor, strconv.FormatInt(math.MaxInt64, 10)), 10, 64); err != nil {
 		return query, fault.Invalid("That is not a cursor of this list.")
 	}
-	first, firstErr := time.Parse(time.DateOnly, cmp.Or(search.From, "2000-01-01"))
-	last, lastErr := time.Parse(time.DateOnly, cmp.Or(search.To, "9000-01-01"))
-	if firstErr != nil || lastErr != nil {
-		return query, fault.Invalid("Give a day as 2027-01-31.")
+	if query.Since, query.Until, err = value.Days(search.From, search.To, search.Zone); err != nil {
+		return query, err
 	}
-	query.Since, query.Until = first, last.AddDate(0, 0, 1)
 	if user, err := db.New(s.Pool).UserGetByEmail(ctx, normalEmail(search.Words)); err == nil {
 		query.Person = user.ID.String()
 	} else if !postgres.NoRow(err) {

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
@@ -51,12 +50,11 @@ func (s *Service) query(ctx context.Context, by identity.Person, search Search) 
 
 // span gives the days as a range of ids, which begin with their time.
 func (search Search) span() (first, before uuid.UUID, err error) {
-	from, fromErr := time.Parse(time.DateOnly, cmp.Or(search.From, "1970-01-01"))
-	to, toErr := time.Parse(time.DateOnly, cmp.Or(search.To, "9000-01-01"))
-	if fromErr != nil || toErr != nil {
-		return first, before, fault.Invalid("Give a day as 2027-01-31.")
+	since, until, err := value.Days(search.From, search.To, search.Zone)
+	if err != nil {
+		return first, before, err
 	}
-	first, before = firstIDAt(from), firstIDAt(to.Add(day))
+	first, before = firstIDAt(since), firstIDAt(until)
 	if search.Cursor == "" {
 		return first, before, nil
 	}

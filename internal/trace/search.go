@@ -36,8 +36,9 @@ type Search struct {
 	Latency     string `query:"latency" doc:"A band of the overview: 1s, 5s, 15s, 1m, 5m, 30m or longer."`
 	Wait        string `query:"wait" doc:"A band of the overview: 10s, 1m, 10m, 1h, 8h, 1d or longer."`
 	MinCost     string `query:"min_cost" doc:"In dollars."`
-	From        string `query:"from" doc:"The first day of submission, as 2027-01-31, in UTC."`
+	From        string `query:"from" doc:"The first day of submission, as 2027-01-31."`
 	To          string `query:"to" doc:"The last day."`
+	Zone        string `query:"zone" doc:"The time zone of those days, such as Europe/Berlin. The default is UTC."`
 	Tenant      string `query:"tenant"`
 	Undelivered bool   `query:"undelivered" doc:"Only tasks with a message that did not reach its destination."`
 	Cursor      string `query:"cursor" doc:"The next of the page before."`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -79,21 +78,11 @@ func tokenRequestIn(c echo.Context) (request people.TokenRequest, err error) {
 	if request.Days, err = strconv.Atoi(cmp.Or(c.FormValue("days"), "0")); err != nil {
 		return request, fault.Invalid("Give the days as a whole number.")
 	}
-	mandate := people.Mandate{Tenants: Names(c.FormValue("token_tenants")), Roles: Names(c.FormValue("token_roles"))}
+	mandate := people.Mandate{Tenants: site.Names(c.FormValue("token_tenants")), Roles: site.Names(c.FormValue("token_roles"))}
 	if c.FormValue("service") != "" {
 		request.Service = &mandate
 	} else if len(mandate.Tenants)+len(mandate.Roles) > 0 {
 		return request, fault.Invalid("Tenants and roles belong to a service token: tick its box, or empty them.")
 	}
 	return request, nil
-}
-
-// Names splits a list that was typed with commas.
-func Names(text string) (names []string) {
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -29,13 +29,9 @@ func Agents() Section {
 }
 
 func agentFields(now *spec.Config) []Field {
-	models := []ui.Option{{Label: "The default"}}
-	for _, m := range now.Document.Models {
-		models = append(models, ui.Option{Value: m.Name})
-	}
-	repositories := []ui.Option{{Label: "None"}}
-	for _, r := range now.Document.Repositories {
-		repositories = append(repositories, ui.Option{Value: r.Name})
+	var tools []string
+	for _, t := range now.Tools {
+		tools = append(tools, t.Name)
 	}
 	name := NewField(Line, "name", "Name", "").Like("support").Needed()
 	name.Linkable = true
@@ -43,24 +39,24 @@ func agentFields(now *spec.Config) []Field {
 		name,
 		NewField(Line, "description", "Description", "main reads this to decide when to dispatch the agent."),
 		NewField(Prose, "instructions", "Instructions", ""),
-		NewField(Names, "tools", "Tools", "Names, or patterns with *, separated by commas.").Like("billing_*, change_plan"),
+		NewField(Names, "tools", "Tools", "Names, or patterns with *, separated by commas.").Like("billing_*, change_plan").Picking(tools),
 		NewField(Names, "preapproved", "Granted in advance", "With reads granted, the agent looks first and a person is usually asked once, about exact writes.").Among(
 			ui.Option{Value: "read", Label: "Reads (recommended)"},
 			ui.Option{Value: "read, local", Label: "Reads, and work in the task's own workspace"},
 			ui.Option{Label: "Nothing: it plans before any call"}),
-		NewField(Line, "model", "Model", "").Among(models...),
+		NewField(Line, "model", "Model", "").Among(OptionsOf(now, "models", "The default")...),
 	}, ApprovalFields("Who approves"), Grouped("Budget",
 		NewField(Number, "budget/steps", "Model calls", "Reaching any limit asks an admin or approver to raise it.").Like("200"),
 		NewField(Number, "budget/tokens", "Tokens", ""),
 		NewField(Number, "budget/cost", "Cost, in dollars", ""),
 		NewField(Line, "budget/time", "Working time", "").Like("10m"),
 	), Grouped("Knowledge and memory",
-		NewField(Names, "knowledge", "Collections", "Searched at the start of each run, as the requester."),
+		NewField(Names, "knowledge", "Collections", "Searched at the start of each run, as the requester.").Picking(KeysOf(now, "collections")),
 		NewField(Flag, "must_cite", "Must cite a passage, or say that it cannot verify", ""),
 		NewField(Flag, "memory", "Recall what is remembered about the requester", "To let it remember, add the tools remember and forget."),
 	), Grouped("Skills and workspace",
-		NewField(Names, "skills", "Skills", "Names, or patterns with *."),
-		NewField(Line, "repository", "Repository", "The workspace starts as a copy of it.").Among(repositories...),
+		NewField(Names, "skills", "Skills", "Names, or patterns with *.").Picking(KeysOf(now, "skills")),
+		NewField(Line, "repository", "Repository", "The workspace starts as a copy of it.").Among(OptionsOf(now, "repositories", "None")...),
 		NewField(Number, "sandbox/memory_mib", "Memory of a command, in MiB", "").Like("2048"),
 		NewField(Number, "sandbox/disk_mib", "Size of the workspace, in MiB", "").Like("2048"),
 		NewField(Number, "sandbox/processes", "Processes of a command", "").Like("256"),
@@ -69,11 +65,11 @@ func agentFields(now *spec.Config) []Field {
 		NewField(YAML, "output", "Schema of its result", "JSON Schema, as YAML or JSON.").Like("type: object\nrequired: [method]"),
 		NewField(Groups, "stages", "Stages", "One stage a line, in order. Agents on one line run side by side. An agent with stages has no tools of its own.").Like("designer\ncoder\nanalyst, critic"),
 	), Grouped("Delivery and scenarios",
-		NewField(Names, "deliver_to", "Deliver to", "Destinations that are sent this agent's conclusions."),
+		NewField(Names, "deliver_to", "Deliver to", "Destinations that are sent this agent's conclusions.").Picking(KeysOf(now, "destinations")),
 		NewField(Line, "require_suite", "Required suite", "A tag, such as quick. A change to this agent's prompt, model or tools goes live only once its saved scenarios with that tag pass."),
 	), Grouped("Access and dispatch",
 		NewField(Names, "roles", "Roles", "The requester needs one of these."),
-		NewField(Names, "dispatch", "Agents that it can dispatch", "main can dispatch all, unless this is set."),
+		NewField(Names, "dispatch", "Agents that it can dispatch", "main can dispatch all, unless this is set.").Picking(KeysOf(now, "agents")),
 	))
 }
 
@@ -132,7 +128,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(agentPath(now, role.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 95, Col: 43}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 91, Col: 43}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -145,7 +141,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(role.Name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 95, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 91, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -158,7 +154,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(role.Description)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 96, Col: 26}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 92, Col: 26}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -172,7 +168,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Stages), "stage"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 99, Col: 45}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 95, Col: 45}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -182,7 +178,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Delegates), "agent"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 101, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 97, Col: 48}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -192,7 +188,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Catalogue), "tool"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 103, Col: 47}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 99, Col: 47}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {

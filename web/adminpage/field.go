@@ -219,6 +219,31 @@ func (f Field) Among(options ...ui.Option) Field {
 	return f
 }
 
+// Picking returns the field with words that can be picked for its list.
+func (f Field) Picking(words []string) Field {
+	f.Picks = words
+	return f
+}
+
+// KeysOf lists the names of a section's items.
+func KeysOf(now *spec.Config, section string) (keys []string) {
+	for _, ref := range now.Document.Refs() {
+		if ref.Section == section {
+			keys = append(keys, ref.Key)
+		}
+	}
+	return keys
+}
+
+// OptionsOf offers a section's items, after the choice of none of them.
+func OptionsOf(now *spec.Config, section, none string) []ui.Option {
+	options := []ui.Option{{Label: none}}
+	for _, key := range KeysOf(now, section) {
+		options = append(options, ui.Option{Value: key})
+	}
+	return options
+}
+
 // Starting returns the field with the value that a new item starts with.
 func (f Field) Starting(text string) Field {
 	f.Default = text

@@ -2,7 +2,6 @@ package adminpage
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
 
@@ -33,14 +32,14 @@ func MountHistory(s *site.Site, history *admin.History) {
 	p := historyPages{s, history}
 	s.AdminNav(site.NavLink{Label: "History", Href: historyPath, For: identity.Person.IsOperator})
 	s.Get(historyPath, p.list)
-	s.Get(historyPath+"/:revision", func(c echo.Context, by identity.Person) error { return p.show(c, by, http.StatusOK, "") })
+	s.Get(historyPath+"/:revision", p.show)
 	s.Post(historyPath+"/:revision/undo", func(c echo.Context, by identity.Person) error {
 		applied, err := history.Undo(c.Request().Context(), by, revisionNumber(c.Param("revision")))
-		return p.done(c, by, applied, err)
+		return showApplied(c, applied, err)
 	})
 	s.Post(historyPath+"/:revision/roll-back", func(c echo.Context, by identity.Person) error {
 		applied, err := history.RollBack(c.Request().Context(), by, revisionNumber(c.Param("revision")), revisionNumber(c.FormValue("seen")))
-		return p.done(c, by, applied, err)
+		return showApplied(c, applied, err)
 	})
 }
 
@@ -55,22 +54,20 @@ func (p historyPages) list(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	return p.site.Page(c, ui.Page{Title: "History", Admin: true}, historyList(page, c.QueryParam("about")))
+	return p.site.Page(c, ui.Page{Title: "History", Admin: true}, historyList(page.Items, c.QueryParam("about"), site.NextPage(c, page.Next)))
 }
 
-func (p historyPages) show(c echo.Context, by identity.Person, status int, problem string) error {
+func (p historyPages) show(c echo.Context, by identity.Person) error {
 	revision, err := p.history.Get(c.Request().Context(), by, revisionNumber(c.Param("revision")))
 	if err != nil {
 		return err
 	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: fmt.Sprint("Revision ", revision.ID), Admin: true}, revisionPage(revision, problem))
+	return p.site.Page(c, ui.Page{Title: fmt.Sprint("Revision ", revision.ID), Admin: true}, revisionPage(revision))
 }
 
-func (p historyPages) done(c echo.Context, by identity.Person, applied admin.Applied, err error) error {
-	if err == nil {
-		return site.Redirect(c, revisionPath(applied.Revision))
-	} else if status, message, refused := site.Refused(err); refused {
-		return p.show(c, by, status, message)
+func showApplied(c echo.Context, applied admin.Applied, err error) error {
+	if err != nil {
+		return err
 	}
-	return err
+	return site.Redirect(c, revisionPath(applied.Revision))
 }

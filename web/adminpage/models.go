@@ -39,12 +39,9 @@ func MountModels(s *site.Site, bench *admin.Workbench) {
 }
 
 func modelFields(now *spec.Config) []Field {
-	presets, others := []ui.Option{{Label: "Another, or as the address shows"}}, []ui.Option{{Label: "None"}}
+	presets := []ui.Option{{Label: "Another, or as the address shows"}}
 	for _, preset := range spec.Presets {
 		presets = append(presets, ui.Option{Value: preset.Name, Label: preset.Title})
-	}
-	for _, m := range now.Document.Models {
-		others = append(others, ui.Option{Value: m.Name})
 	}
 	return slices.Concat([]Field{
 		NewField(Line, "name", "Name", "Agents use the model named default, unless they name another.").Starting(spec.DefaultModel).Needed(),
@@ -52,7 +49,7 @@ func modelFields(now *spec.Config) []Field {
 		NewField(Line, "base_url", "Address", "Empty takes the provider's usual one. Azure and llama.cpp need yours.").Like("http://127.0.0.1:11434/v1"),
 		NewField(Line, "model", "Model", "Its name on that server.").Like("qwen3").Needed(),
 		NewField(Secret, "api_key", "API key", "Stored encrypted, and sent only to this address."),
-		NewField(Line, "fallback", "Fallback", "Takes over a run when this model is given up on.").Among(others...),
+		NewField(Line, "fallback", "Fallback", "Takes over a run when this model is given up on.").Among(OptionsOf(now, "models", "None")...),
 	}, Grouped("Prices, in dollars for a million tokens",
 		NewField(Number, "prices/input", "Input", "Costs and cost budgets count only models that have prices."),
 		NewField(Number, "prices/cached", "Cached input", "Empty takes the price of input."),

@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/admin"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
+	"bridle/internal/run"
 	"bridle/internal/spec"
 	"bridle/internal/tool"
 	"bridle/internal/yamldoc"
@@ -49,8 +51,12 @@ func MountTools(s *site.Site, bench *admin.Workbench) {
 	s.Post(toolsPath+"/remove", p.remove)
 }
 
-// ToolPath is the address of a tool's editor. Adding "&call=TASK.NUMBER" previews it on that call.
-func ToolPath(t *tool.Tool) string {
+// CallPath is the address of the editor of the tool that a task called, with that call as its sample.
+func CallPath(task uuid.UUID, call *run.Intended) string {
+	return toolsPath + "/edit?" + url.Values{"tool": {call.Tool}, "source": {call.Source}, "call": {fmt.Sprint(task, ".", call.Call)}}.Encode()
+}
+
+func toolPath(t *tool.Tool) string {
 	if t.Shape != "" {
 		return EditPath("tools", t.Shape)
 	}
@@ -81,6 +87,15 @@ func (e *editor) sourceName() string {
 // live returns the tool in force that the editor is about, or nil.
 func (e *editor) live() *tool.Tool {
 	i := slices.IndexFunc(e.now.Tools, func(t *tool.Tool) bool { return t.Shape == e.key && t.SourceName() == e.sourceName() })
+	if i < 0 {
+		return nil
+	}
+	return e.now.Tools[i]
+}
+
+// called returns the tool in force with that name over the editor's source, or nil.
+func (e *editor) called(name string) *tool.Tool {
+	i := slices.IndexFunc(e.now.Tools, func(t *tool.Tool) bool { return t.Name == name && t.SourceName() == e.sourceName() })
 	if i < 0 {
 		return nil
 	}
@@ -138,6 +153,8 @@ func (p toolPages) edit(c echo.Context, by identity.Person) error {
 	e, err := p.open(c, by)
 	if err != nil {
 		return err
+	} else if t := e.called(c.QueryParam("tool")); t != nil {
+		return site.Redirect(c, toolPath(t)+"&call="+url.QueryEscape(e.sample.Call))
 	} else if e.sourceName() == "" {
 		return p.site.Page(c, ui.Page{Title: "New adapter", Admin: true}, sourceChoice(e.now))
 	}

@@ -38,18 +38,19 @@ func destinations(deliveries *admin.Deliveries) adminpage.Section {
 	}
 }
 
-func destinationFields(*spec.Config) []adminpage.Field {
+func destinationFields(now *spec.Config) []adminpage.Field {
 	field := adminpage.NewField
 	return slices.Concat([]adminpage.Field{
 		field(adminpage.Line, "name", "Name", "").Like("crm").Needed(),
 		field(adminpage.Line, "kind", "Kind", "").Starting(string(spec.Webhook)).Among(
 			ui.Option{Value: string(spec.Webhook), Label: "Signed webhook"}, ui.Option{Value: string(spec.Email), Label: "Email"}, ui.Option{Value: string(spec.Slack), Label: "Slack"}),
 		field(adminpage.Line, "url", "Address", "The webhook, Slack's incoming webhook (stored encrypted), or the mail server as smtp://HOST:587.").Needed(),
-		field(adminpage.Names, "agents", "Agents", "Names, or * for all. An agent can also name this destination itself.").Like("support, billing_*"),
-		field(adminpage.Names, "events", "Events", "Add task.waiting to hear when a person must decide.").Starting(string(spec.TaskConcluded)),
+		field(adminpage.Names, "agents", "Agents", "Names, or * for all. An agent can also name this destination itself.").Like("support, billing_*").Picking(adminpage.KeysOf(now, "agents")),
+		field(adminpage.Names, "events", "Events", "Add task.waiting to hear when a person must decide.").Starting(string(spec.TaskConcluded)).
+			Picking([]string{string(spec.TaskConcluded), string(spec.TaskWaiting)}),
 	}, adminpage.Grouped("Only some tasks",
 		field(adminpage.Names, "tenants", "Tenants", "Empty means all."),
-		field(adminpage.Names, "outcomes", "Outcomes", "Empty means all: "+strings.Join(spec.Outcomes, ", ")+"."),
+		field(adminpage.Names, "outcomes", "Outcomes", "Empty means all.").Picking(spec.Outcomes),
 	), adminpage.Grouped("For a webhook",
 		field(adminpage.Secret, "secret", "Signing secret", "Leave it empty to have one made."),
 		field(adminpage.Pairs, "headers", "Headers", "One a line. Values are stored encrypted.").Like("Authorization=Bearer …"),
@@ -135,7 +136,7 @@ func destinationList(now *spec.Config, backlog map[string]int) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(adminpage.EditPath("destinations", to.Name)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 79, Col: 62}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 80, Col: 62}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -148,7 +149,7 @@ func destinationList(now *spec.Config, backlog map[string]int) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(to.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 79, Col: 74}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 80, Col: 74}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -161,7 +162,7 @@ func destinationList(now *spec.Config, backlog map[string]int) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capital(string(to.Kind)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 80, Col: 38}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 81, Col: 38}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -175,7 +176,7 @@ func destinationList(now *spec.Config, backlog map[string]int) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(agents, ", "))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 83, Col: 35}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 84, Col: 35}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -243,7 +244,7 @@ func destinationDetail(to spec.Destination, undelivered []deliver.Delivery) temp
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(to.Name).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 106, Col: 51}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 107, Col: 51}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 			if templ_7745c5c3_Err != nil {
@@ -273,7 +274,7 @@ func destinationDetail(to spec.Destination, undelivered []deliver.Delivery) temp
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/tasks/" + d.Task.String()).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 113, Col: 44}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 114, Col: 44}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 					if templ_7745c5c3_Err != nil {
@@ -286,7 +287,7 @@ func destinationDetail(to spec.Destination, undelivered []deliver.Delivery) temp
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(topicWords[d.Type])
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 113, Col: 67}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 114, Col: 67}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 					if templ_7745c5c3_Err != nil {
@@ -332,7 +333,7 @@ func destinationDetail(to spec.Destination, undelivered []deliver.Delivery) temp
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(to.Name).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 128, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 129, Col: 50}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 			if templ_7745c5c3_Err != nil {
@@ -371,7 +372,7 @@ func shownSecret(secret string) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(secret)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 136, Col: 56}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/deliverypage/destinations.templ`, Line: 137, Col: 56}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 		if templ_7745c5c3_Err != nil {

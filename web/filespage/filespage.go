@@ -2,7 +2,6 @@ package filespage
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -24,8 +23,7 @@ import (
 )
 
 const (
-	maxUpload = 64 << 20
-	maxShown  = 512 << 10
+	maxShown = 512 << 10
 	// inPanel is how many files the task's own page lists.
 	inPanel = 12
 )
@@ -39,7 +37,7 @@ type pages struct {
 func Mount(s *site.Site, files *task.Files, tasks *taskpage.Pages, approvals *inbox.Service) {
 	p := pages{s, files}
 	s.Get("/tasks/:id/files", p.list)
-	s.Upload("/tasks/:id/files", maxUpload, p.add)
+	s.Upload("/tasks/:id/files", taskpage.MaxUpload, p.add)
 	s.Get("/tasks/:id/file", p.show)
 	s.Get("/tasks/:id/download", p.download)
 	s.Get("/tasks/:id/changes", p.changes)
@@ -84,26 +82,15 @@ func (p pages) list(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	return p.site.Page(c, ui.Page{Title: "Files"}, listPage(id, page, p.files.MayAdd(c.Request().Context(), by, id) == nil))
+	return p.site.Page(c, ui.Page{Title: "Files"}, listPage(id, page.Items, site.NextPage(c, page.Next), p.files.MayAdd(c.Request().Context(), by, id) == nil))
 }
 
-func attachments(c echo.Context) (files []task.Attachment, err error) {
-	form := c.Request().MultipartForm
-	if form == nil {
-		return nil, nil
+func attachments(c echo.Context) (attached []task.Attachment, err error) {
+	files, err := site.Files(c, "files")
+	for _, file := range files {
+		attached = append(attached, task.Attachment{Path: file.Name, Content: file.Content})
 	}
-	for _, header := range form.File["files"] {
-		file, err := header.Open()
-		if err != nil {
-			return nil, err
-		}
-		content, err := io.ReadAll(file)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, err
-		}
-		files = append(files, task.Attachment{Path: header.Filename, Content: content})
-	}
-	return files, nil
+	return attached, err
 }
 
 func (p pages) add(c echo.Context, by identity.Person) error {
@@ -144,7 +131,7 @@ func (p pages) show(c echo.Context, by identity.Person) error {
 		return err
 	}
 	if kind := v.imageType(); kind != "" && c.QueryParams().Has("image") {
-		return c.Stream(http.StatusOK, kind, io.NewSectionReader(file, 0, maxUpload))
+		return c.Stream(http.StatusOK, kind, io.NewSectionReader(file, 0, taskpage.MaxUpload))
 	}
 	return p.site.Page(c, ui.Page{Title: v.path}, filePage(v))
 }
@@ -162,9 +149,6 @@ func (p pages) changes(c echo.Context, by identity.Person) error {
 	changes, err := p.files.Difference(c.Request().Context(), by, id)
 	if err != nil {
 		return err
-	}
-	if c.Request().Header.Get("HX-Request") == "true" {
-		return site.Fragment(c, http.StatusOK, difference(changes))
 	}
 	return p.site.Page(c, ui.Page{Title: "Changes"}, changesPage(id, changes))
 }

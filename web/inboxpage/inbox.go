@@ -88,9 +88,9 @@ func (v *view) key(i int) string {
 	return map[int]string{at + 1: "j", at - 1: "k"}[i]
 }
 
-func (v *view) tabs() (links []ui.Link) {
+func tabs() (links []ui.Link) {
 	for _, tab := range []inbox.Tab{inbox.Mine, inbox.Others, inbox.Unknown, inbox.History} {
-		links = append(links, ui.Link{Label: tabWords[tab].label, Href: "/inbox?tab=" + string(tab), Current: tab == v.tab})
+		links = append(links, ui.Link{Label: tabWords[tab].label, Href: "/inbox?tab=" + string(tab)})
 	}
 	return links
 }

@@ -2,8 +2,6 @@ package knowledgepage
 
 import (
 	"cmp"
-	"io"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,7 +13,6 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/journal"
 	"bridle/internal/knowledge"
-	"bridle/internal/knowledge/extract"
 	"bridle/internal/run"
 	"bridle/internal/spec"
 	"bridle/web/site"
@@ -48,7 +45,7 @@ func (v listView) embedding() bool {
 func documentPath(d knowledge.Document) string { return home + "/" + d.ID.String() }
 
 func accessOf(c echo.Context) knowledge.Access {
-	return knowledge.Access{Roles: names(c.FormValue("roles")), Attributes: names(c.FormValue("attributes"))}
+	return knowledge.Access{Roles: site.Names(c.FormValue("roles")), Attributes: site.Names(c.FormValue("attributes"))}
 }
 
 func (p pages) list(c echo.Context, by identity.Person) error { return p.showList(c, by, nil) }
@@ -69,32 +66,33 @@ func (p pages) showList(c echo.Context, by identity.Person, results []result) (e
 
 // upload takes each file by itself, so one that is refused does not hold up the others.
 func (p pages) upload(c echo.Context, by identity.Person) error {
-	form, err := c.MultipartForm()
-	if err != nil || len(form.File["files"]) == 0 {
-		return fault.Invalid("Choose a file to upload.")
+	files, err := chosen(c)
+	if err != nil {
+		return err
 	}
 	var results []result
-	for _, file := range form.File["files"] {
-		stored, err := p.put(c, by, file, knowledge.Upload{Tenant: c.FormValue("tenant"), Collection: c.FormValue("collection"), Name: file.Filename, Access: accessOf(c)})
-		_, problem, err := refusal(err)
-		if err != nil {
+	for _, file := range files {
+		stored, err := p.put(c, by, file, knowledge.Upload{Tenant: c.FormValue("tenant"), Collection: c.FormValue("collection"), Name: file.Name, Access: accessOf(c)})
+		_, problem, refused := site.Refused(err)
+		if err != nil && !refused {
 			return err
 		}
-		results = append(results, result{file.Filename, problem, stored})
+		results = append(results, result{file.Name, problem, stored})
 	}
 	return p.showList(c, by, results)
 }
 
-func (p pages) put(c echo.Context, by identity.Person, file *multipart.FileHeader, u knowledge.Upload) (knowledge.Stored, error) {
-	content, err := file.Open()
-	if err != nil {
-		return knowledge.Stored{}, err
+func chosen(c echo.Context) ([]site.File, error) {
+	files, err := site.Files(c, "files")
+	if err == nil && len(files) == 0 {
+		err = fault.Invalid("Choose a file to upload.")
 	}
-	defer content.Close()
-	if u.Content, err = io.ReadAll(io.LimitReader(content, extract.MaxFile+1)); err != nil {
-		return knowledge.Stored{}, err
-	}
-	u.Filename, u.Version, u.Effective, u.Until = file.Filename, c.FormValue("version"), c.FormValue("effective"), c.FormValue("until")
+	return files, err
+}
+
+func (p pages) put(c echo.Context, by identity.Person, file site.File, u knowledge.Upload) (knowledge.Stored, error) {
+	u.Filename, u.Content = file.Name, file.Content
+	u.Version, u.Effective, u.Until = c.FormValue("version"), c.FormValue("effective"), c.FormValue("until")
 	return p.knowledge.Put(c.Request().Context(), by, u)
 }
 
@@ -102,23 +100,19 @@ type documentView struct {
 	knowledge.Document
 	shown    knowledge.Version
 	passages []run.Passage
-	tone     ui.Tone
-	notice   string
+	done     string
 }
 
 func (p pages) document(c echo.Context, by identity.Person) error {
 	return p.showDocument(c, by, "", nil)
 }
 
-// showDocument shows a document with what an action did, or why it was refused.
-func (p pages) showDocument(c echo.Context, by identity.Person, done string, failure error) error {
-	ctx, v := c.Request().Context(), documentView{tone: ui.Good, notice: done}
-	status, problem, err := refusal(failure)
+// showDocument shows a document with what an action did, unless that failed.
+func (p pages) showDocument(c echo.Context, by identity.Person, done string, err error) error {
 	if err != nil {
 		return err
-	} else if problem != "" {
-		v.tone, v.notice = ui.Bad, problem
 	}
+	ctx, v := c.Request().Context(), documentView{done: done}
 	if v.Document, err = p.knowledge.Get(ctx, by, site.ID(c.Param("id"))); err != nil {
 		return err
 	}
@@ -129,7 +123,7 @@ func (p pages) showDocument(c echo.Context, by identity.Person, done string, fai
 	if v.passages, err = p.knowledge.Passages(ctx, by, v.ID, v.shown.N); err != nil {
 		return err
 	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: v.Name, Admin: true}, documentPage(v))
+	return p.site.Page(c, ui.Page{Title: v.Name, Admin: true}, documentPage(v))
 }
 
 func (p pages) uploadVersion(c echo.Context, by identity.Person) error {
@@ -137,11 +131,11 @@ func (p pages) uploadVersion(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	file, err := c.FormFile("file")
+	files, err := chosen(c)
 	if err != nil {
-		return fault.Invalid("Choose a file to upload.")
+		return err
 	}
-	stored, err := p.put(c, by, file, knowledge.Upload{Tenant: d.Tenant, Collection: d.Collection, Name: d.Name})
+	stored, err := p.put(c, by, files[0], knowledge.Upload{Tenant: d.Tenant, Collection: d.Collection, Name: d.Name})
 	if stored.Result == "unchanged" {
 		return p.showDocument(c, by, "That file says the same as the newest version, so nothing was added.", err)
 	}
@@ -173,12 +167,13 @@ func (p pages) search(c echo.Context, by identity.Person) error {
 	status, problem := http.StatusOK, ""
 	if c.QueryParams().Has("q") {
 		found, err := p.knowledge.Try(c.Request().Context(), by, knowledge.Try{
-			Query: c.QueryParam("q"), Collections: names(c.QueryParam("in")), Email: c.QueryParam("email"), Tenant: c.QueryParam("tenant"), Access: accessOf(c),
+			Query: c.QueryParam("q"), Collections: site.Names(c.QueryParam("in")), Email: c.QueryParam("email"), Tenant: c.QueryParam("tenant"), Access: accessOf(c),
 		})
-		if status, problem, err = refusal(err); err != nil {
-			return err
-		} else if problem == "" {
+		var refused bool
+		if err == nil {
 			tried = &found
+		} else if status, problem, refused = site.Refused(err); !refused {
+			return err
 		}
 	}
 	return p.site.PageWithStatus(c, status, ui.Page{Title: "Try a search", Admin: true}, searchPage(collections, c.QueryParams(), tried, problem))

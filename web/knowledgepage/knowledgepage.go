@@ -2,8 +2,6 @@
 package knowledgepage
 
 import (
-	"net/http"
-	"strings"
 	"time"
 
 	"bridle/internal/identity"
@@ -43,26 +41,6 @@ func Mount(s *site.Site, k *knowledge.Service, tasks *taskpage.Pages) {
 
 	s.Get("/tasks/:id/citations/:ref", p.citation)
 	tasks.Conclusion, tasks.Panels = linkCitations, append(tasks.Panels, sourcesPanel)
-}
-
-// refusal turns a refusal into words to show beside a form. Any other error is passed on.
-func refusal(err error) (status int, problem string, rest error) {
-	if err == nil {
-		return http.StatusOK, "", nil
-	} else if status, problem, ok := site.Refused(err); ok {
-		return status, problem, nil
-	}
-	return 0, "", err
-}
-
-// names reads a list that is separated by commas. It is nil for no text.
-func names(text string) (list []string) {
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			list = append(list, name)
-		}
-	}
-	return list
 }
 
 func day(t time.Time) string { return t.UTC().Format("2 Jan 2006") }

@@ -20,19 +20,12 @@ import (
 type memoryView struct {
 	memories []knowledge.Memory
 	// shares is true for someone who may change what the tenant shares.
-	shares  bool
-	form    url.Values
-	problem string
+	shares bool
+	form   url.Values
 }
 
-func (p pages) memory(c echo.Context, by identity.Person) error { return p.showMemory(c, by, nil) }
-
-func (p pages) showMemory(c echo.Context, by identity.Person, failure error) (err error) {
-	v := memoryView{shares: knowledge.Manages(by, by.Tenant), form: c.Request().PostForm}
-	var status int
-	if status, v.problem, err = refusal(failure); err != nil {
-		return err
-	}
+func (p pages) memory(c echo.Context, by identity.Person) (err error) {
+	v := memoryView{shares: knowledge.Manages(by, by.Tenant)}
 	if v.memories, err = p.knowledge.Memories(c.Request().Context(), by); err != nil {
 		return err
 	}
@@ -44,17 +37,17 @@ func (p pages) showMemory(c echo.Context, by identity.Person, failure error) (er
 			}
 		}
 	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: "Memory"}, memoryPage(v))
+	return p.site.Page(c, ui.Page{Title: "Memory"}, memoryPage(v))
 }
 
 func (p pages) remember(c echo.Context, by identity.Person) error {
 	days, err := strconv.Atoi(cmp.Or(c.FormValue("days"), "0"))
 	if err != nil {
-		return p.showMemory(c, by, fault.Invalid("Give the days as a whole number."))
+		return fault.Invalid("Give the days as a whole number.")
 	}
-	fact := knowledge.Fact{Subject: c.FormValue("subject"), Text: c.FormValue("fact"), Days: days, Shared: c.FormValue("shared") == "true", Roles: names(c.FormValue("roles"))}
+	fact := knowledge.Fact{Subject: c.FormValue("subject"), Text: c.FormValue("fact"), Days: days, Shared: c.FormValue("shared") == "true", Roles: site.Names(c.FormValue("roles"))}
 	if _, err := p.knowledge.Remember(c.Request().Context(), by, fact); err != nil {
-		return p.showMemory(c, by, err)
+		return err
 	}
 	return site.Redirect(c, "/memory")
 }

@@ -45,14 +45,11 @@ func scopeOf(c echo.Context, by identity.Person) scope {
 	return scope{trace.Period{Days: cmp.Or(days, 30), Tenant: c.QueryParam("tenant")}, by}
 }
 
-func (s scope) tabs(current string) []ui.Link {
+func (s scope) tabs() []ui.Link {
 	query := "?" + url.Values{"days": {strconv.Itoa(s.Days)}, "tenant": {s.Tenant}}.Encode()
 	tabs := []ui.Link{{Label: "Overview", Href: "/admin" + query}, {Label: "Usage", Href: "/admin/usage" + query}}
 	if s.by.HasAny(s.by.Tenant, identity.Admin) {
 		tabs = append(tabs, ui.Link{Label: "Erasure", Href: "/admin/erasure"})
-	}
-	for i := range tabs {
-		tabs[i].Current = tabs[i].Label == current
 	}
 	return tabs
 }

@@ -2,9 +2,6 @@
 package peoplepage
 
 import (
-	"net/http"
-	"net/url"
-
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
@@ -42,7 +39,7 @@ func Mount(s *site.Site, operator *admin.Service) {
 }
 
 // page sends one tab of People, unless the use case that fills it failed.
-func (p pages) page(c echo.Context, by identity.Person, body templ.Component, err error) error {
+func (p pages) page(c echo.Context, by identity.Person, tab string, body templ.Component, err error) error {
 	if err != nil {
 		return err
 	}
@@ -50,26 +47,23 @@ func (p pages) page(c echo.Context, by identity.Person, body templ.Component, er
 	if by.IsOperator() {
 		tabs = append(tabs, ui.Link{Label: "Tenants", Href: root + "/tenants"}, ui.Link{Label: "Signing keys", Href: root + "/keys"})
 	}
-	for i := range tabs {
-		tabs[i].Current = tabs[i].Href == c.Path()
-	}
-	return p.Page(c, ui.Page{Title: "People", Admin: true}, tabbed(tabs, body))
+	return p.Page(c, ui.Page{Title: tab, Admin: true}, tabbed(tab, tabs, body))
 }
 
 func (p pages) listUsers(c echo.Context, by identity.Person) error {
 	search := people.Search{Words: c.QueryParam("q"), Tenant: c.QueryParam("tenant"), Role: c.QueryParam("role"), Cursor: c.QueryParam("cursor")}
 	users, err := p.People.List(c.Request().Context(), by, search)
-	return p.page(c, by, userList(users.Items, search, by.IsOperator(), nextPage(c, users.Next)), err)
+	return p.page(c, by, "People", userList(users.Items, search, by.IsOperator(), site.NextPage(c, users.Next)), err)
 }
 
 func (p pages) listRoles(c echo.Context, by identity.Person) error {
 	roles, err := p.People.Roles(c.Request().Context(), by)
-	return p.page(c, by, roleList(roles), err)
+	return p.page(c, by, "Roles", roleList(roles), err)
 }
 
 func (p pages) listTenants(c echo.Context, by identity.Person) error {
 	tenants, err := p.People.Tenants(c.Request().Context(), by, c.QueryParam("cursor"))
-	return p.page(c, by, tenantList(tenants.Items, nextPage(c, tenants.Next)), err)
+	return p.page(c, by, "Tenants", tenantList(tenants.Items, site.NextPage(c, tenants.Next)), err)
 }
 
 func (p pages) addTenant(c echo.Context, by identity.Person) error {
@@ -81,7 +75,7 @@ func (p pages) addTenant(c echo.Context, by identity.Person) error {
 
 func (p pages) listKeys(c echo.Context, by identity.Person) error {
 	keys, err := p.People.SigningKeys(c.Request().Context(), by)
-	return p.page(c, by, keyList(keys), err)
+	return p.page(c, by, "Signing keys", keyList(keys), err)
 }
 
 func (p pages) rotateKey(c echo.Context, by identity.Person) error {
@@ -94,23 +88,14 @@ func (p pages) rotateKey(c echo.Context, by identity.Person) error {
 func (p pages) showAudit(c echo.Context, by identity.Person) error {
 	search := people.AuditSearch{
 		Words: c.QueryParam("q"), Action: c.QueryParam("action"), Tenant: c.QueryParam("tenant"),
-		From: c.QueryParam("from"), To: c.QueryParam("to"), Cursor: c.QueryParam("cursor"),
+		From: c.QueryParam("from"), To: c.QueryParam("to"), Zone: c.QueryParam("zone"), Cursor: c.QueryParam("cursor"),
 	}
 	entries, err := p.People.Audit(c.Request().Context(), by, search)
 	if err != nil {
 		return err
 	}
-	export := url.Values{"q": {search.Words}, "action": {search.Action}, "tenant": {search.Tenant}, "from": {search.From}, "to": {search.To}}
-	return p.PageWithStatus(c, http.StatusOK, ui.Page{Title: "Audit log", Admin: true},
-		auditLog(by, entries.Items, search, site.APIPrefix+"/audit/export?"+export.Encode(), nextPage(c, entries.Next)))
-}
-
-// nextPage is the address of this list at a cursor, if there is one.
-func nextPage(c echo.Context, cursor string) string {
-	if cursor == "" {
-		return ""
-	}
-	query := c.Request().URL.Query()
-	query.Set("cursor", cursor)
-	return c.Path() + "?" + query.Encode()
+	export := c.Request().URL.Query()
+	export.Del("cursor")
+	return p.Page(c, ui.Page{Title: "Audit log", Admin: true},
+		auditLog(by, entries.Items, c.QueryParams(), site.APIPrefix+"/audit/export?"+export.Encode(), site.NextPage(c, entries.Next)))
 }

@@ -78,7 +78,7 @@ func (p pages) saveUser(c echo.Context, by identity.Person) error {
 func accountIn(c echo.Context) (account people.Account, err error) {
 	account = people.Account{
 		Email: c.FormValue("email"), Name: c.FormValue("name"), Tenant: strings.TrimSpace(c.FormValue("tenant")),
-		Roles: accountpage.Names(c.FormValue("roles")),
+		Roles: site.Names(c.FormValue("roles")),
 	}
 	for _, role := range people.BuiltInRoles {
 		if c.FormValue("role_"+role.Name) != "" {

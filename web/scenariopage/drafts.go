@@ -1,9 +1,6 @@
 package scenariopage
 
 import (
-	"cmp"
-
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/fault"
@@ -47,53 +44,36 @@ func (p pages) newDraft(c echo.Context, by identity.Person) error {
 	return p.site.Page(c, ui.Page{Title: "New draft"}, draftPage(view))
 }
 
-func (p pages) openDraft(c echo.Context, by identity.Person, name string) (draftView, error) {
-	review, err := p.scenarios.Review(c.Request().Context(), by, name)
-	if err != nil {
-		return draftView{}, err
-	}
-	saved, err := p.scenarios.Library(c.Request().Context(), by)
-	return draftView{name: name, file: review.File, problem: review.Problem, review: &review, suites: suiteOptions(saved)}, err
-}
-
 func (p pages) editDraft(c echo.Context, by identity.Person) error {
-	view, err := p.openDraft(c, by, c.QueryParam("name"))
+	review, err := p.scenarios.Review(c.Request().Context(), by, c.QueryParam("name"))
 	if err != nil {
 		return err
 	}
+	saved, err := p.scenarios.Library(c.Request().Context(), by)
+	if err != nil {
+		return err
+	}
+	view := draftView{name: review.Name, file: review.File, problem: review.Problem, review: &review, suites: suiteOptions(saved)}
 	return p.site.Page(c, ui.Page{Title: "Draft " + view.name}, draftPage(view))
 }
 
 func (p pages) saveDraft(c echo.Context, by identity.Person) error {
 	form := c.Request().PostForm
-	view, err := p.openDraft(c, by, form.Get("name"))
-	if err == nil && form.Has("new") {
-		view, err = draftView{}, fault.Conflict("There is a draft with this name already. Choose another.")
-	} else {
-		err = p.scenarios.SaveDraft(c.Request().Context(), by, form.Get("name"), form.Get("file"))
+	name := form.Get("name")
+	if _, err := p.scenarios.Review(c.Request().Context(), by, name); err == nil && form.Has("new") {
+		return fault.Conflict("There is a draft with this name already. Choose another.")
 	}
-	if view.name, view.file = form.Get("name"), form.Get("file"); err != nil {
-		return p.refuseDraft(c, view, err)
+	if err := p.scenarios.SaveDraft(c.Request().Context(), by, name, form.Get("file")); err != nil {
+		return err
 	} else if form.Has("compare") {
-		return p.run(c, by, scenario.Request{Draft: view.name, Suite: form.Get("suite")})
+		return p.run(c, by, scenario.Request{Draft: name, Suite: form.Get("suite")})
 	}
-	return site.Redirect(c, draftPath(view.name))
-}
-
-func (p pages) refuseDraft(c echo.Context, view draftView, err error) error {
-	return p.again(c, cmp.Or(view.name, "New draft"), err, func(problem string) templ.Component {
-		view.problem = problem
-		return draftPage(view)
-	})
+	return site.Redirect(c, draftPath(name))
 }
 
 func (p pages) publish(c echo.Context, by identity.Person) error {
-	view, err := p.openDraft(c, by, c.FormValue("name"))
-	if err != nil {
+	if _, err := p.scenarios.Publish(c.Request().Context(), by, c.FormValue("name"), c.FormValue("override")); err != nil {
 		return err
-	}
-	if _, err := p.scenarios.Publish(c.Request().Context(), by, view.name, c.FormValue("override")); err != nil {
-		return p.refuseDraft(c, view, err)
 	}
 	return site.Redirect(c, "/scenarios/drafts?published")
 }

@@ -1,11 +1,9 @@
 package scenariopage
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/admin"
@@ -99,7 +97,7 @@ func (p pages) create(c echo.Context, by identity.Person) error {
 		return err
 	}
 	if !c.QueryParams().Has("task") {
-		return p.site.Page(c, ui.Page{Title: "New scenario"}, editor("", blank, "", false))
+		return p.site.Page(c, ui.Page{Title: "New scenario"}, editor("", blank, false))
 	}
 	capture, err := p.scenarios.Capture(c.Request().Context(), by, site.ID(c.QueryParam("task")), nil)
 	if err != nil {
@@ -123,7 +121,7 @@ func (p pages) captured(c echo.Context, by identity.Person) error {
 	} else if form.Has("preview") {
 		return p.site.Page(c, ui.Page{Title: "Save as scenario"}, replacePage(task, capture))
 	}
-	return p.site.Page(c, ui.Page{Title: "New scenario"}, editor("", capture.File, "", false))
+	return p.site.Page(c, ui.Page{Title: "New scenario"}, editor("", capture.File, false))
 }
 
 func (p pages) edit(c echo.Context, by identity.Person) error {
@@ -132,14 +130,13 @@ func (p pages) edit(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	return p.site.Page(c, ui.Page{Title: name}, editor(name, file, "", c.QueryParams().Has("saved")))
+	return p.site.Page(c, ui.Page{Title: name}, editor(name, file, c.QueryParams().Has("saved")))
 }
 
 func (p pages) save(c echo.Context, by identity.Person) error {
-	old, file := c.FormValue("name"), c.FormValue("file")
-	saved, err := p.scenarios.Edit(c.Request().Context(), by, old, file)
+	saved, err := p.scenarios.Edit(c.Request().Context(), by, c.FormValue("name"), c.FormValue("file"))
 	if err != nil {
-		return p.again(c, cmp.Or(old, "New scenario"), err, func(problem string) templ.Component { return editor(old, file, problem, false) })
+		return err
 	}
 	if !c.Request().PostForm.Has("run") {
 		return site.Redirect(c, editPath(saved.Name)+"&saved")

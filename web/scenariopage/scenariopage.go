@@ -1,18 +1,15 @@
-// Package scenariopage serves the Scenarios screen: the saved scenarios, their runs, and drafts.
+// Package scenariopage serves the Scenarios screen: the saved scenarios, their evaluations, and drafts.
 package scenariopage
 
 import (
 	"fmt"
 	"net/url"
 
-	"github.com/a-h/templ"
 	"github.com/google/uuid"
-	"github.com/labstack/echo/v4"
 
 	"bridle/internal/identity"
 	"bridle/internal/scenario"
 	"bridle/web/site"
-	"bridle/web/ui"
 )
 
 type pages struct {
@@ -45,15 +42,6 @@ func Mount(s *site.Site, scenarios *scenario.Service) {
 	s.Post("/scenarios/drafts", p.saveDraft)
 	s.Post("/scenarios/drafts/publish", p.publish)
 	s.Post("/scenarios/drafts/discard", p.discard)
-}
-
-// again shows a form once more, with why it was refused. Any other error is passed on.
-func (p pages) again(c echo.Context, title string, err error, form func(problem string) templ.Component) error {
-	status, message, ok := site.Refused(err)
-	if !ok {
-		return err
-	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: title}, form(message))
 }
 
 func editPath(name string) string  { return "/scenarios/edit?name=" + url.QueryEscape(name) }

@@ -37,12 +37,9 @@ func pageOf(whose admin.SignInFor) string {
 	return ConnectionsPath
 }
 
-// signIn is asked by htmx, since the content policy lets no form lead to another site.
 func (p pages) signIn(c echo.Context, by identity.Person) error {
 	address, err := p.servers.Begin(c.Request().Context(), by, whoseIn(c))
-	if status, problem, ok := site.Refused(err); ok {
-		return site.Fragment(c, status, ui.Notice(ui.Bad, problem))
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	return site.Redirect(c, address)

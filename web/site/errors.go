@@ -74,16 +74,14 @@ func (s *Site) handleError(err error, c echo.Context) {
 	request := c.Request()
 	// Each of these fails only if the caller has gone.
 	switch {
-	case strings.HasPrefix(request.URL.Path, "/api/") || request.Header.Get("Authorization") != "":
+	case strings.HasPrefix(request.URL.Path, "/api/") || request.Header.Get("Authorization") != "" || IsFragment(c):
 		body, _ := json.Marshal(problem)
 		_ = c.Blob(problem.Status, "application/problem+json", body)
-	case problem.Status == http.StatusUnauthorized && request.Method == http.MethodGet && !isFragment(c):
+	case problem.Status == http.StatusUnauthorized && request.Method == http.MethodGet:
 		_ = Redirect(c, "/signin?next="+url.QueryEscape(request.URL.RequestURI()))
 	case problem.Status == http.StatusUnauthorized:
 		_ = Redirect(c, "/signin")
-	case isFragment(c):
-		_ = Fragment(c, problem.Status, ui.Notice(ui.Bad, problem.Detail))
 	default:
-		_ = s.PageWithStatus(c, problem.Status, ui.Page{Title: problem.Title, Width: ui.Narrow}, ui.ErrorPage(problem.Title, problem.Detail))
+		_ = s.PageWithStatus(c, problem.Status, ui.Page{Title: problem.Title, Width: ui.Narrow}, ui.ErrorPage(problem.Status, problem.Detail))
 	}
 }

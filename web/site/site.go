@@ -4,7 +4,6 @@ package site
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 
@@ -109,18 +108,4 @@ func (s *Site) Public(method, path string, h echo.HandlerFunc) {
 		}
 		return h(c)
 	})
-}
-
-// readForm parses the body first, since echo's FormValue would hide a failure as an empty field.
-func readForm(c echo.Context, limit int64) error {
-	request := c.Request()
-	if request.ContentLength > limit {
-		return &http.MaxBytesError{Limit: limit}
-	}
-	request.Body = http.MaxBytesReader(c.Response(), request.Body, limit)
-	_, err := c.FormParams()
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
-		return echo.NewHTTPError(http.StatusBadRequest, "The form cannot be read.")
-	}
-	return err
 }

@@ -3,8 +3,6 @@ package skillpage
 
 import (
 	"context"
-	"io"
-	"net/http"
 	"net/url"
 
 	"github.com/a-h/templ"
@@ -30,7 +28,7 @@ func Mount(s *site.Site, operator *admin.Service, noSandbox string) {
 		if err := admin.Authorize(by); err != nil {
 			return err
 		}
-		return s.Page(c, page, installForm("", ""))
+		return s.Page(c, page, installForm())
 	})
 	s.Upload(installPath, skill.MaxBytes, func(c echo.Context, by identity.Person) error {
 		from, err := sourceOf(c)
@@ -38,23 +36,19 @@ func Mount(s *site.Site, operator *admin.Service, noSandbox string) {
 			return err
 		}
 		done, err := operator.InstallSkills(c.Request().Context(), by, from)
-		if status, message, ok := site.Refused(err); ok && by.IsOperator() {
-			return s.PageWithStatus(c, status, page, installForm(c.FormValue("source"), message))
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
-		return s.PageWithStatus(c, http.StatusOK, page, installed(done))
+		return s.Page(c, page, installed(done))
 	})
 }
 
 func sourceOf(c echo.Context) (admin.SkillSource, error) {
-	file, header, err := c.Request().FormFile("archive")
-	if err != nil { // none was chosen
-		return admin.SkillSource{Source: c.FormValue("source")}, nil
+	files, err := site.Files(c, "archive")
+	if len(files) == 0 {
+		return admin.SkillSource{Source: c.FormValue("source")}, err
 	}
-	defer file.Close()
-	archive, err := io.ReadAll(file)
-	return admin.SkillSource{Source: header.Filename, Archive: archive}, err
+	return admin.SkillSource{Source: files[0].Name, Archive: files[0].Content}, nil
 }
 
 func skills(noSandbox string) adminpage.Section {
@@ -86,7 +80,7 @@ func repositories() adminpage.Section {
 				adminpage.NewField(adminpage.Line, "name", "Name", "").Like("website").Needed(),
 				adminpage.NewField(adminpage.Line, "url", "Address", "An https or ssh address, or a path on the server.").Like("https://git.example.com/team/website.git").Needed(),
 				adminpage.NewField(adminpage.Line, "branch", "Branch to start from", "Empty is the repository's default."),
-				adminpage.NewField(adminpage.Line, "username", "User name", "").Like("git"),
+				adminpage.NewField(adminpage.Line, "username", "Username", "").Like("git"),
 				adminpage.NewField(adminpage.Secret, "token", "Token", "Stored encrypted. It never enters the sandbox."),
 			}
 		},

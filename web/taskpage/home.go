@@ -2,7 +2,6 @@ package taskpage
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -16,11 +15,11 @@ import (
 )
 
 type homeView struct {
-	Text, Agent, Problem string
-	Agents               []task.Agent
-	Suggestions          []Suggestion
-	Attachments          bool
-	Recent               journal.Page[journal.TaskView]
+	Text, Agent string
+	Agents      []task.Agent
+	Suggestions []Suggestion
+	Attachments bool
+	Recent      journal.Page[journal.TaskView]
 	// Setup is empty once every step of it is done.
 	Setup []setupStep
 }
@@ -30,13 +29,9 @@ type setupStep struct {
 	Done        bool
 }
 
-func (p *Pages) home(c echo.Context, by identity.Person) error {
-	return p.showHome(c, by, http.StatusOK, "")
-}
-
-func (p *Pages) showHome(c echo.Context, by identity.Person, status int, problem string) (err error) {
+func (p *Pages) home(c echo.Context, by identity.Person) (err error) {
 	ctx := c.Request().Context()
-	v := homeView{Text: c.FormValue("text"), Agent: c.FormValue("agent"), Problem: problem, Suggestions: p.Suggestions, Attachments: p.Attach != nil}
+	v := homeView{Text: c.FormValue("text"), Agent: c.FormValue("agent"), Suggestions: p.Suggestions, Attachments: p.Attach != nil}
 	if v.Agents, err = p.tasks.Agents(ctx, by); err != nil {
 		return err
 	}
@@ -48,7 +43,7 @@ func (p *Pages) showHome(c echo.Context, by identity.Person, status int, problem
 			return err
 		}
 	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: "Home"}, home(v))
+	return p.site.Page(c, ui.Page{Title: "Home"}, home(v))
 }
 
 func (p *Pages) setup(ctx context.Context, by identity.Person) ([]setupStep, error) {
@@ -69,18 +64,15 @@ func (p *Pages) setup(ctx context.Context, by identity.Person) ([]setupStep, err
 	return steps, err
 }
 
-func (p *Pages) submit(c echo.Context, by identity.Person) (err error) {
+func (p *Pages) submit(c echo.Context, by identity.Person) error {
 	submission := task.Submission{Text: c.FormValue("text"), Agent: c.FormValue("agent"), Origin: "web"}
 	if p.Attach != nil {
-		err = p.Attach(c, &submission)
+		if err := p.Attach(c, &submission); err != nil {
+			return err
+		}
 	}
-	var view journal.TaskView
-	if err == nil {
-		view, err = p.tasks.Submit(c.Request().Context(), by, submission)
-	}
-	if status, message, ok := site.Refused(err); ok {
-		return p.showHome(c, by, status, message)
-	} else if err != nil {
+	view, err := p.tasks.Submit(c.Request().Context(), by, submission)
+	if err != nil {
 		return err
 	}
 	return site.Redirect(c, "/tasks/"+view.ID.String())

@@ -72,14 +72,10 @@ func (p *Pages) stream(c echo.Context, by identity.Person) error {
 }
 
 func (p *Pages) message(c echo.Context, by identity.Person) error {
-	view, err := p.tasks.Message(c.Request().Context(), by, site.ID(c.Param("id")), c.FormValue("text"))
-	if err != nil {
+	if _, err := p.tasks.Message(c.Request().Context(), by, site.ID(c.Param("id")), c.FormValue("text")); err != nil {
 		return err
 	}
-	// A new, empty box replaces the form. After a refusal the old one stays, with what was typed.
-	c.Response().Header().Set("HX-Retarget", "#message")
-	c.Response().Header().Set("HX-Reswap", "outerHTML")
-	return site.Fragment(c, http.StatusOK, messageForm("/tasks/"+view.ID.String()))
+	return c.NoContent(http.StatusNoContent) // the page is live
 }
 
 func (p *Pages) act(action func(context.Context, identity.Person, uuid.UUID) (journal.TaskView, error)) site.Handler {

@@ -36,15 +36,15 @@ type Suggestion struct{ Text, Agent string }
 // A Panel renders one area's part of a task's page, or nil. It is called at every update of the page.
 type Panel func(ctx context.Context, by identity.Person, t *run.Task) (templ.Component, error)
 
-// maxUpload bounds a submission with its files.
-const maxUpload = 64 << 20
+// MaxUpload bounds the files that one form adds to a task.
+const MaxUpload = 64 << 20
 
 // Mount adds the pages.
 func Mount(s *site.Site, tasks *task.Service, operator *admin.Service) *Pages {
 	p := &Pages{site: s, tasks: tasks, admin: operator}
 	s.Nav(site.NavLink{Label: "Home", Href: "/"})
 	s.Get("/", p.home)
-	s.Upload("/tasks", maxUpload, p.submit)
+	s.Upload("/tasks", MaxUpload, p.submit)
 	s.Get("/tasks/:id", p.show)
 	s.Get("/tasks/:id/live", p.stream)
 	s.Post("/tasks/:id/messages", p.message)

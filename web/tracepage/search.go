@@ -30,7 +30,7 @@ func (p pages) search(c echo.Context, by identity.Person) (err error) {
 	r.Hits, err = p.traces.Search(c.Request().Context(), by, trace.Search{
 		Text: get("q"), Writes: get("writes") == "true", Person: get("person"), Agent: get("agent"), Tool: get("tool"), Model: get("model"), Skill: get("skill"),
 		Outcome: get("outcome"), Boundary: get("boundary"), Latency: get("latency"), Wait: get("wait"), MinCost: get("min_cost"),
-		From: get("from"), To: get("to"), Tenant: get("tenant"), Undelivered: get("undelivered") == "true", Cursor: get("cursor"),
+		From: get("from"), To: get("to"), Zone: get("zone"), Tenant: get("tenant"), Undelivered: get("undelivered") == "true", Cursor: get("cursor"),
 	})
 	status := http.StatusOK
 	if errors.Is(err, fault.ErrInvalid) {

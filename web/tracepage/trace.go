@@ -54,15 +54,11 @@ func (v view) path(rest string) string { return "/tasks/" + v.Task.ID.String() +
 
 func (v view) rowLink(id string) string { return v.path("?row=" + id + "#row-" + id) }
 
-func (v view) tabs(current string) []ui.Link {
-	tabs := []ui.Link{
+func (v view) tabs() []ui.Link {
+	return []ui.Link{
 		{Label: "Timeline", Href: v.path("")}, {Label: "Triage", Href: v.path("/triage")}, {Label: "What the agent saw", Href: v.path("/requests")},
 		{Label: "Plan and outcome", Href: v.path("/plan")}, {Label: "Compare", Href: v.path("/compare")},
 	}
-	for i := range tabs {
-		tabs[i].Current = tabs[i].Label == current
-	}
-	return tabs
 }
 
 func (v view) spent() (all run.Usage) {

@@ -31,16 +31,23 @@ const (
 // A Frame is what surrounds every page for one person.
 type Frame struct {
 	// Person is nil on the pages that need no sign-in.
-	Person     *identity.Person
-	Nav, Admin []Link
-	Waiting    int
-	Banner     templ.Component
+	Person  *identity.Person
+	Nav     []Link
+	Admin   []LinkGroup
+	Waiting int
+	Banner  templ.Component
 }
 
 // A Link is an entry in a navigation or a row of tabs.
 type Link struct {
 	Label, Href string
 	Current     bool
+}
+
+// A LinkGroup is a run of links under one heading.
+type LinkGroup struct {
+	Label string
+	Links []Link
 }
 
 // A Tone colours a badge or a notice by what it means.

@@ -41,6 +41,9 @@ func invisible(r rune) bool {
 		unicode.Is(unicode.Variation_Selector, r) && r != 0xfe0f // that one only picks an emoji's form
 }
 
+// isLong reports whether text may fill a window.
+func isLong(text string) bool { return len(text) > 1500 || strings.Count(text, "\n") > 24 }
+
 func indent(text string) string {
 	formatted := jsontext.Value(text)
 	if formatted.Indent(jsontext.WithIndent("  ")) != nil {

@@ -106,6 +106,8 @@ func (b *Bench) start(ctx context.Context, c call, args shellArguments) (tool.Re
 	if err != nil {
 		return tool.Response{}, err
 	}
+	shown, secrets := live.Background(c.Run, c.Call), b.Config.Known().Scrubber
+	command.Stream = func(text string) { b.Hub.Stream(c.Task, shown, secrets.Scrub(text)) }
 	ctx, drop := context.WithCancelCause(context.WithoutCancel(ctx))
 	process, err := b.Sandbox.Start(ctx, command)
 	if err != nil {
@@ -114,6 +116,7 @@ func (b *Bench) start(ctx context.Context, c call, args shellArguments) (tool.Re
 	}
 	key := jobKey{c.Task, c.Run, c.Call}
 	b.jobs.keep(key, job{process, drop}, func() {
+		defer b.Hub.EndStream(c.Task, shown)
 		var watcher sync.WaitGroup
 		defer watcher.Wait()
 		watcher.Go(func() {

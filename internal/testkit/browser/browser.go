@@ -3,10 +3,12 @@ package browser
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +36,7 @@ func Open(t testing.TB, address string) *Browser {
 	ctx, closeWindow := chromedp.NewContext(allocator)
 	t.Cleanup(func() { closeWindow(); stop() })
 	b := &Browser{t, ctx}
-	b.Go(address)
+	testkit.OK(t, chromedp.Do(ctx, chromedp.Navigate(address)))
 	return b
 }
 
@@ -55,6 +57,7 @@ func find(t testing.TB) string {
 // Go opens an address.
 func (b *Browser) Go(address string) {
 	b.t.Helper()
+	b.until("no form is being sent", "return true")
 	testkit.OK(b.t, chromedp.Do(b.ctx, chromedp.Navigate(address)))
 }
 
@@ -80,7 +83,7 @@ func (b *Browser) until(what, script string, texts ...string) {
 			b.t.Logf("the page shows:\n%s", b.Text())
 		}
 	}()
-	script = fmt.Sprintf(`document.readyState === "complete" && !window.leaving && (() => {`+script+`})() ? "yes" : ""`, quoted...)
+	script = fmt.Sprintf(`document.readyState === "complete" && !window.leaving && !document.querySelector("form.htmx-request") && (() => {`+script+`})() ? "yes" : ""`, quoted...)
 	testkit.Eventually(b.t, what, func() bool { return b.Eval(script) == "yes" })
 	done = true
 }
@@ -108,25 +111,65 @@ func (b *Browser) ClickIn(near, label string) {
 		return target`, near, label)
 }
 
+// findField starts a script with the control that has the label in its first %s.
+const findField = `
+	const label = %s
+	const field = [...document.querySelectorAll("input, textarea, select")].find((e) =>
+		e.ariaLabel === label || [...e.labels ?? []].some((l) => l.textContent.trim() === label))
+	if (!field) return false
+	const changed = () => ["input", "change"].every((type) => field.dispatchEvent(new Event(type, { bubbles: true })))
+`
+
 // Fill types into the control with a label, chooses its option, or ticks it if the text is "true".
 func (b *Browser) Fill(label, text string) {
 	b.t.Helper()
-	b.until("there is a field "+label, `
-		const label = %s, text = %s
-		const field = [...document.querySelectorAll("input, textarea, select")].find((e) =>
-			e.ariaLabel === label || [...e.labels ?? []].some((l) => l.textContent.trim() === label))
-		if (!field) return false
+	b.until("there is a field "+label, findField+`
+		const text = %s
 		field.closest("details")?.setAttribute("open", "")
 		if (field.type === "checkbox") field.checked = text === "true"
 		else field.value = text
-		for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }))
-		return true`, label, text)
+		return changed()`, label, text)
 }
 
-// Press presses a key.
-func (b *Browser) Press(key string) {
+// Choose puts files, given as names and contents in turn, in the control with a label.
+func (b *Browser) Choose(label string, files ...string) {
 	b.t.Helper()
-	testkit.OK(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(key)))
+	script, texts := findField+"const chosen = new DataTransfer();", []string{label}
+	for file := range slices.Chunk(files, 2) {
+		script += "chosen.items.add(new File([Uint8Array.from(atob(%s), (c) => c.charCodeAt(0))], %s));"
+		texts = append(texts, base64.StdEncoding.EncodeToString([]byte(file[1])), file[0])
+	}
+	b.until("there is a field "+label, script+"field.files = chosen.files; return changed()", texts...)
+}
+
+// Holds waits until the control with a label holds a text. A chosen file shows as C:\fakepath\NAME.
+func (b *Browser) Holds(label, text string) {
+	b.t.Helper()
+	b.until(label+" holds "+text, findField+`return field.value === %s`, label, text)
+}
+
+// Press presses keys, one for each character.
+func (b *Browser) Press(keys string) {
+	b.t.Helper()
+	testkit.OK(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys)))
+}
+
+// Focused returns the label or the words of what has the focus.
+func (b *Browser) Focused() string {
+	return b.Eval(`((e) => e === document.body ? "" : (e.ariaLabel ?? e.labels?.[0]?.innerText ?? e.innerText).trim())(document.activeElement)`)
+}
+
+// TabTo presses Tab until the focus is on something whose label starts with those words.
+func (b *Browser) TabTo(label string) {
+	b.t.Helper()
+	b.until("the page has loaded", "return true")
+	for range 100 {
+		if strings.HasPrefix(strings.Join(strings.Fields(b.Focused()), " ")+" ", label+" ") {
+			return
+		}
+		b.Press("\t")
+	}
+	b.t.Fatalf("Tab does not reach %s. The page shows:\n%s", label, b.Text())
 }
 
 // Screenshot saves the whole page as NAME.png, if BRIDLE_TEST_SCREENSHOTS names a folder.

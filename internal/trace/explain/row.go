@@ -151,6 +151,9 @@ func (t *Timeline) Content(r *Row) string {
 // IsCall reports whether the row is a call, or an attempt at one.
 func (r *Row) IsCall() bool { return r.call != nil }
 
+// Intent returns what the row sent to a tool, or nil if it sent nothing.
+func (r *Row) Intent() *run.Intended { return event[*run.Intended](r) }
+
 // Written returns the text of a write's wire arguments, or "" for any other row.
 func (t *Timeline) Written(r *Row) string {
 	if intent := event[*run.Intended](r); intent != nil && intent.Effect == tool.Write {

@@ -1,0 +1,68 @@
+package site
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+)
+
+// readForm parses the body first, since echo's FormValue would hide a failure as an empty field.
+func readForm(c echo.Context, limit int64) error {
+	request := c.Request()
+	if request.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	request.Body = http.MaxBytesReader(c.Response(), request.Body, limit)
+	_, err := c.FormParams()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		return echo.NewHTTPError(http.StatusBadRequest, "The form cannot be read.")
+	}
+	return err
+}
+
+// ID reads an id from an address. What is not one becomes the id of nothing, and so is not found.
+func ID(text string) uuid.UUID {
+	id, _ := uuid.Parse(text)
+	return id
+}
+
+// Names splits a list that was typed with commas. It is nil for no text.
+func Names(text string) (names []string) {
+	for name := range strings.SplitSeq(text, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// A File is one that was chosen in a form.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// Files reads the files that were chosen in a field. The route's limit bounds them.
+func Files(c echo.Context, field string) (files []File, err error) {
+	form := c.Request().MultipartForm
+	if form == nil {
+		return nil, nil
+	}
+	for _, header := range form.File[field] {
+		file, err := header.Open()
+		if err != nil {
+			return nil, err
+		}
+		content := make([]byte, header.Size)
+		_, err = io.ReadFull(file, content)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		files = append(files, File{header.Filename, content})
+	}
+	return files, nil
+}
