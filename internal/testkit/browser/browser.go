@@ -96,7 +96,7 @@ func (b *Browser) Sees(texts ...string) {
 	}
 }
 
-// Click clicks the first button, link or summary whose words start with the label.
+// Click clicks the first button, link or summary whose words start with the label, and says yes if it asks.
 func (b *Browser) Click(label string) { b.t.Helper(); b.ClickIn("", label) }
 
 // ClickIn is Click within the smallest card, form or row that also shows a text.
@@ -107,6 +107,7 @@ func (b *Browser) ClickIn(near, label string) {
 		const target = [...document.querySelectorAll("button, a, summary")].find((e) => e.checkVisibility() && e.innerText.trim().startsWith(label) &&
 			(!near || e.closest("article, tr, li, .card")?.innerText.includes(near)))
 		addEventListener("beforeunload", () => { window.leaving = true })
+		window.confirm = () => true
 		target?.click()
 		return target`, near, label)
 }
