@@ -93,9 +93,9 @@ func (q *Queries) CommitAppend(ctx context.Context, arg CommitAppendParams) erro
 
 const commitAppendMany = `-- name: CommitAppendMany :many
 INSERT INTO commits (task, seq, format, at, events)
-SELECT b.task, b.seq, $1, b.at, b.events
-FROM (SELECT unnest($2::uuid[]) AS task, unnest($3::integer[]) AS seq, unnest($4::timestamptz[]) AS at,
-             unnest($5::bytea[]) AS events, unnest($6::bigint[]) AS stamp) AS b
+SELECT b.task, b.seq, $1, b.at, substr($2::bytea, b.start, b.size)
+FROM (SELECT unnest($3::uuid[]) AS task, unnest($4::integer[]) AS seq, unnest($5::timestamptz[]) AS at,
+             unnest($6::integer[]) AS start, unnest($7::integer[]) AS size, unnest($8::bigint[]) AS stamp) AS b
 WHERE b.stamp IN (0, (SELECT stamp FROM head))
 ON CONFLICT DO NOTHING
 RETURNING task
@@ -103,20 +103,25 @@ RETURNING task
 
 type CommitAppendManyParams struct {
 	Format int16
+	Events []byte
 	Tasks  []uuid.UUID
 	Seqs   []int
 	Ats    []time.Time
-	Events [][]byte
+	Starts []int
+	Sizes  []int
 	Stamps []int64
 }
 
+// The events come end to end, since encoding an array of them copies them many times over.
 func (q *Queries) CommitAppendMany(ctx context.Context, arg CommitAppendManyParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, commitAppendMany,
 		arg.Format,
+		arg.Events,
 		arg.Tasks,
 		arg.Seqs,
 		arg.Ats,
-		arg.Events,
+		arg.Starts,
+		arg.Sizes,
 		arg.Stamps,
 	)
 	if err != nil {

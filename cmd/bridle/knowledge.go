@@ -12,8 +12,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"bridle/internal/client"
 	"bridle/internal/identity"
@@ -48,16 +50,9 @@ func (c *knowledgeSyncCommand) Run(ctx context.Context) error {
 		return err
 	}
 	c.Collection = cmp.Or(c.Collection, filepath.Base(c.Dir))
-	counts := map[string]int{}
-	for i, name := range names {
-		stored, err := c.put(ctx, api, name)
-		if errors.As(err, new(fileError)) {
-			stored.Result, stored.Warning = "refused", err.Error()
-		} else if err != nil {
-			return err
-		}
-		counts[stored.Result]++
-		fmt.Println(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s. %s", i+1, len(names), name, stored.Result, stored.Warning)))
+	counts, err := c.putAll(ctx, api, names)
+	if err != nil {
+		return err
 	}
 	fmt.Printf("%d added, %d updated, %d unchanged, %d refused\n", counts["added"], counts["updated"], counts["unchanged"], counts["refused"])
 	if c.Prune {
@@ -67,6 +62,34 @@ func (c *knowledgeSyncCommand) Run(ctx context.Context) error {
 		return exitStatus(1)
 	}
 	return err
+}
+
+// uploadsAtOnce keeps the server busy, and leaves it connections for its tasks.
+const uploadsAtOnce = 4
+
+// putAll prints each file's result as it comes, and counts them.
+func (c *knowledgeSyncCommand) putAll(ctx context.Context, api client.Client, names []string) (map[string]int, error) {
+	var mu sync.Mutex
+	counts, done := map[string]int{}, 0
+	uploads, ctx := errgroup.WithContext(ctx)
+	uploads.SetLimit(uploadsAtOnce)
+	for _, name := range names {
+		uploads.Go(func() error {
+			stored, err := c.put(ctx, api, name)
+			if errors.As(err, new(fileError)) {
+				stored.Result, stored.Warning = "refused", err.Error()
+			} else if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			counts[stored.Result]++
+			done++
+			fmt.Println(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s. %s", done, len(names), name, stored.Result, stored.Warning)))
+			return nil
+		})
+	}
+	return counts, uploads.Wait()
 }
 
 // documentsIn lists the files that can be read. None is an error, so that a wrong folder prunes nothing.

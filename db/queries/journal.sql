@@ -10,10 +10,11 @@ INSERT INTO commits (task, seq, format, at, events)
 VALUES (@task, @seq, @format, @at, CASE WHEN @stamp::bigint IN (0, (SELECT stamp FROM head)) THEN @events::bytea END);
 
 -- name: CommitAppendMany :many
+-- The events come end to end, since encoding an array of them copies them many times over.
 INSERT INTO commits (task, seq, format, at, events)
-SELECT b.task, b.seq, @format, b.at, b.events
+SELECT b.task, b.seq, @format, b.at, substr(@events::bytea, b.start, b.size)
 FROM (SELECT unnest(@tasks::uuid[]) AS task, unnest(@seqs::integer[]) AS seq, unnest(@ats::timestamptz[]) AS at,
-             unnest(@events::bytea[]) AS events, unnest(@stamps::bigint[]) AS stamp) AS b
+             unnest(@starts::integer[]) AS start, unnest(@sizes::integer[]) AS size, unnest(@stamps::bigint[]) AS stamp) AS b
 WHERE b.stamp IN (0, (SELECT stamp FROM head))
 ON CONFLICT DO NOTHING
 RETURNING task;

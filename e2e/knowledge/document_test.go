@@ -116,7 +116,7 @@ func TestSyncTakesTheGoodFilesAndNamesTheRest(t *testing.T) {
 		OK(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	output, status := w.CLI("knowledge", "sync", dir)
-	Contains(t, output, "[1/4] a.md: added", "blank.txt: refused", "it has no text", "it is empty", "logo.png: passed over", "2 added, 0 updated, 0 unchanged, 2 refused")
+	Contains(t, output, "/4] a.md: added", "[4/4] ", "blank.txt: refused", "it has no text", "it is empty", "logo.png: passed over", "2 added, 0 updated, 0 unchanged, 2 refused")
 	Equal(t, status, 1)
 
 	upload(w.Person, "a.md", "Another tenant's.", "tenant=acme")

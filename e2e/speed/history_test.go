@@ -36,7 +36,7 @@ func BenchmarkHistory(b *testing.B) {
 	requester, approver := n.NewUser("t0"), n.NewUser("t0", "approver")
 	stranger := n.NewUser("quiet", "admin", "approver")
 	done, waiting := switchMe(requester, 8143), requester.Submit("checked", "Switch me too")
-	plan := approver.Asked(waiting, run.KindPlan)
+	plan := requester.Asked(waiting, run.KindPlan)
 	Eventually(b, "the conclusion is delivered", func() bool { return n.number("SELECT count(*) FROM deliveries WHERE state = 'delivered'") == 1 })
 	n.indexed()
 

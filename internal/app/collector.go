@@ -10,11 +10,11 @@ import (
 	"bridle/internal/live"
 )
 
-// paceCollector lets the heap grow by a fixed amount while it is small and by a fraction once it is
-// large. Go's default of doubling collects dozens of times a second on a quiet node, and wastes
-// as much again as a crowded one uses. GOGC, if set, is left in charge.
+// paceCollector lets a small heap grow to a fixed size, and a large one by a fraction. Go's default of
+// doubling collects dozens of times a second on a quiet node, and wastes as much again as a crowded
+// one uses. GOGC, if set, is left in charge.
 func paceCollector(ctx context.Context) {
-	const leastHeadroom, leastPercent, mostPercent = 24 << 20, 35, 400
+	const leastGoal, leastPercent, mostPercent = 64 << 20, 50, 800
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -22,7 +22,7 @@ func paceCollector(ctx context.Context) {
 	for last := 0; ; {
 		metrics.Read(samples)
 		inUse := samples[0].Value.Uint64() + samples[1].Value.Uint64()
-		if percent := int(min(mostPercent, max(leastPercent, 100*leastHeadroom/(inUse+1)))); percent*10 < last*9 || percent*9 > last*10 {
+		if percent := min(mostPercent, max(leastPercent, int(100*leastGoal/(inUse+1))-100)); percent*10 < last*9 || percent*9 > last*10 {
 			debug.SetGCPercent(percent)
 			last = percent
 		}

@@ -19,7 +19,7 @@ import (
 type voice struct {
 	builder prompt.Builder
 	encoder model.Encoder
-	body    []byte
+	splicer run.Splicer
 	pieces  []run.Piece
 }
 
@@ -27,7 +27,7 @@ func (w *worker) voice(r *run.Run) *voice {
 	if w.voices[r.ID] == nil {
 		v := &voice{}
 		if last := r.Last(); last != nil {
-			v.body, _ = last.Bytes() // without it the next request is merely stored whole
+			v.splicer.Last, _ = last.Bytes() // without it the next request is merely stored whole
 			v.pieces = last.AllPieces()
 		}
 		w.voices[r.ID] = v
@@ -57,10 +57,10 @@ func (w *worker) generation(g run.Generate) []departure {
 		kept++
 	}
 	w.log.Add(run.Record{Run: r.ID, Event: &run.Requested{
-		Purpose: g.Purpose, Model: m.Name, Body: r.Splice(v.body, body), Size: len(body), Opening: p.Opening,
+		Purpose: g.Purpose, Model: m.Name, Body: v.splicer.Splice(r, body), Size: len(body), Opening: p.Opening,
 		KeptPieces: kept, Pieces: slices.Clone(p.Pieces[kept:]), LeftOut: p.LeftOut,
 	}})
-	v.body, v.pieces = body, p.Pieces
+	v.pieces = p.Pieces
 
 	key := live.StreamKey{Run: r.ID}
 	failed := func(err *run.ModelError) outcome {

@@ -74,6 +74,8 @@ func (g *group) write(ctx context.Context, members []*member) {
 	slices.SortFunc(members, func(a, b *member) int { return bytes.Compare(a.row.Task[:], b.row.Task[:]) })
 	rows := db.CommitAppendManyParams{Format: format}
 	var sent []*member
+	var events [][]byte
+	size := 0
 	for _, m := range members {
 		if len(sent) > 0 && sent[len(sent)-1].row.Task == m.row.Task { // the reply could not tell the two apart
 			m.done <- ErrStale
@@ -81,8 +83,10 @@ func (g *group) write(ctx context.Context, members []*member) {
 		}
 		sent = append(sent, m)
 		rows.Tasks, rows.Seqs, rows.Ats = append(rows.Tasks, m.row.Task), append(rows.Seqs, m.row.Seq), append(rows.Ats, m.row.At)
-		rows.Events, rows.Stamps = append(rows.Events, m.row.Events), append(rows.Stamps, m.row.Stamp)
+		rows.Starts, rows.Sizes, rows.Stamps = append(rows.Starts, size+1), append(rows.Sizes, len(m.row.Events)), append(rows.Stamps, m.row.Stamp)
+		events, size = append(events, m.row.Events), size+len(m.row.Events)
 	}
+	rows.Events = slices.Concat(events...)
 	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
 	defer cancel()
 	written, err := g.queries.CommitAppendMany(ctx, rows)

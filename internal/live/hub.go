@@ -77,6 +77,13 @@ func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
 	}
 }
 
+// Watchers counts those on this node who watch a topic.
+func (h *Hub) Watchers(topic Topic) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.watchers[topic])
+}
+
 // Publish announces changes. Call it after they are committed.
 func (h *Hub) Publish(topics ...Topic) {
 	h.mu.Lock()

@@ -19,7 +19,11 @@ import (
 )
 
 // A Client sends requests to any model server.
-type Client struct{ web *http.Client }
+type Client struct {
+	web *http.Client
+	// api has no options of its own. It is kept here because it is kilobytes wide, too much for each request's stack.
+	api openai.Client
+}
 
 // NewClient returns a Client that keeps enough connections for thousands of runs.
 func NewClient() *Client {
@@ -29,6 +33,7 @@ func NewClient() *Client {
 		TLSHandshakeTimeout: 5 * time.Second,
 		ForceAttemptHTTP2:   true,
 		DisableCompression:  true,
+		WriteBufferSize:     1 << 10, // enough for the headers, and no body would fit
 		MaxIdleConnsPerHost: 4096,
 		IdleConnTimeout:     50 * time.Second,
 	}}}
@@ -114,13 +119,13 @@ func (c *Client) options(m spec.Model) []option.RequestOption {
 }
 
 func (c *Client) exchange(ctx context.Context, request Request, heard func(done bool)) (*run.Replied, error) {
-	api := openai.Client{Options: append(c.options(request.Model), option.WithRequestBody("application/json", request.Body))}
+	options := append(c.options(request.Model), option.WithRequestBody("application/json", request.Body))
 	path, a := "chat/completions", accumulator{onText: request.OnText, offers: request.Offers, decode: (*accumulator).chunk}
 	if request.Model.API == spec.Responses {
 		path, a.decode = "responses", (*accumulator).event
 	}
 	var response *http.Response
-	if err := api.Post(ctx, path, nil, &response); err != nil {
+	if err := c.api.Post(ctx, path, nil, &response, options...); err != nil {
 		if response != nil && response.StatusCode >= http.StatusBadRequest {
 			return nil, statusError(response)
 		}

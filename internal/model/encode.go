@@ -71,6 +71,7 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) []byte {
 		e.ends = append(e.ends, len(body))
 	}
 	e.messages, e.body = p.Messages, append(body, e.tail...)
+	e.tail = e.body[len(body):] // one copy is enough
 	return e.body
 }
 

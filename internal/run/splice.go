@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"hash"
 	"slices"
 
 	"bridle/internal/value"
@@ -29,10 +30,31 @@ type Part struct {
 // worthQuoting is the shortest result that is cheaper to refer to than to repeat.
 const worthQuoting = 64
 
-// Splice describes body, given the body of the run's last request.
-func (r *Run) Splice(before, body []byte) Splice {
-	hash := sha256.Sum256(body)
-	s := Splice{Head: sharedHead(before, body), Hash: hash[:]}
+// A Splicer describes one run's requests, each as a change to the one before.
+type Splicer struct {
+	// Last is the body of the run's last request.
+	Last []byte
+	// start is the hash of the first hashed bytes of Last, so that a long transcript is not hashed at every turn.
+	start  hash.Cloner
+	hashed int
+}
+
+func (p *Splicer) sum(body []byte, shared int) []byte {
+	if p.start == nil || shared < p.hashed {
+		p.start, p.hashed = sha256.New().(hash.Cloner), 0 //nolint:forcetypeassert // the standard library's hashes all are
+	}
+	p.start.Write(body[p.hashed:shared])
+	p.hashed = shared
+	whole, _ := p.start.Clone() // it fails only for a hash that cannot be cloned
+	whole.Write(body[shared:])
+	return whole.Sum(nil)
+}
+
+// Splice describes the body of r's next request.
+func (p *Splicer) Splice(r *Run, body []byte) Splice {
+	before := p.Last
+	s := Splice{Head: sharedHead(before, body)}
+	s.Hash, p.Last = p.sum(body, s.Head), body
 	s.Tail = sharedTail(before[s.Head:], body[s.Head:])
 	// The tail may have reached into the newest result, which ends as the one before it did.
 	rest, end := body[s.Head:], len(body)-s.Tail-s.Head
@@ -121,7 +143,7 @@ func (q *Request) Bytes() ([]byte, error) {
 		}
 		body = append(body, tail...)
 	}
-	if hash := sha256.Sum256(body); !bytes.Equal(hash[:], q.Body.Hash) {
+	if sum := sha256.Sum256(body); !bytes.Equal(sum[:], q.Body.Hash) {
 		return nil, fmt.Errorf("model request %d does not match its recorded hash", q.N)
 	}
 	return body, nil

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -45,6 +46,13 @@ var keyNotes = map[string]struct {
 	"paths":                    {false, "paths does not narrow when it is offered."},
 }
 
+// A scan is what a report finds in an item's body. It is kept, since a page lists every skill's report.
+type scan struct {
+	once      sync.Once
+	rendering Rendering
+	programs  []string
+}
+
 // Report examines the item.
 func (it *Item) Report(host Host) Report {
 	r := Report{Unsupported: slices.Clone(it.extras)}
@@ -56,7 +64,8 @@ func (it *Item) Report(host Host) Report {
 			r.Unsupported = append(r.Unsupported, k.note)
 		}
 	}
-	rendering := it.Render("")
+	it.scan.once.Do(func() { it.scan.rendering, it.scan.programs = it.Render(""), it.programs() })
+	rendering := it.scan.rendering
 	for _, s := range rendering.Substitutions {
 		if s.To == "" {
 			s.To = "what is typed after its name"
@@ -76,7 +85,7 @@ func (it *Item) Report(host Host) Report {
 			r.Supplied = append(r.Supplied, fmt.Sprintf("%s is %s, within the approved plan.", entry, t.Pattern))
 		}
 	}
-	if missing := slices.DeleteFunc(it.programs(), host.Program); len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(it.scan.programs), host.Program); len(missing) > 0 {
 		r.Unsupported = append(r.Unsupported, "It mentions programs that the sandbox lacks: "+strings.Join(missing, ", ")+".")
 	}
 	return r

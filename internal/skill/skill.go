@@ -35,6 +35,7 @@ type Item struct {
 	// root is the folder whose files come with it. It is empty for a lone file.
 	root  string
 	front frontmatter
+	scan  scan
 }
 
 // A Problem is why one file did not load.

@@ -102,7 +102,9 @@ func (s *Service) indexBatch(ctx context.Context) error {
 		sums := totals{}
 		for _, task := range tasks {
 			one, err := s.digest(ctx, q, task, now.Config)
-			if err != nil {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
 				// One log that cannot be read must not hold up the rest. If it was the database
 				// that failed, the transaction fails too, and the task stays in the backlog.
 				s.Log.Warn("a task was not indexed", "task", task.ID, "boundary", fault.Harness, "error", err)

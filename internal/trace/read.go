@@ -29,7 +29,7 @@ type Event struct {
 	Data jsontext.Value `json:"data"`
 }
 
-const eventsPerPage = 2000
+const eventsPerPage = 10_000 // each page folds the whole log
 
 // Events lists a task's events, those of its child runs included.
 func (s *Service) Events(ctx context.Context, by identity.Person, r Reading, cursor string) (page journal.Page[Event], err error) {
