@@ -47,7 +47,7 @@ func write() error {
 		os.WriteFile("docs/reference.md", []byte(page), 0o644))                      //nolint:gosec // as above
 }
 
-// comments holds the comment of each "Type" and "Type.Field".
+// comments holds the comment of each "Type" and "Type.Field", the text of each "=Constant", and each "Type=" its constants.
 type comments map[string]string
 
 func readComments(folders ...string) (comments, error) {
@@ -69,6 +69,8 @@ func readComments(folders ...string) (comments, error) {
 				case *ast.TypeSpec:
 					owner = node.Name.Name
 					c[owner] = cmp.Or(c[owner], oneLine(declaration.Doc))
+				case *ast.ValueSpec:
+					c.addConstant(node)
 				case *ast.Field:
 					if node.Tag != nil && len(node.Names) > 0 {
 						key := owner + "." + node.Names[0].Name
@@ -81,14 +83,28 @@ func readComments(folders ...string) (comments, error) {
 	return c, nil
 }
 
+func (c comments) addConstant(constant *ast.ValueSpec) {
+	if len(constant.Values) != 1 || !constant.Names[0].IsExported() {
+		return
+	}
+	if literal, ok := constant.Values[0].(*ast.BasicLit); ok && literal.Kind == token.STRING {
+		text := strings.ReplaceAll(literal.Value, `"`, "`")
+		c["="+constant.Names[0].Name] = text
+		if of, ok := constant.Type.(*ast.Ident); ok {
+			c[of.Name+"="] = strings.TrimPrefix(c[of.Name+"="]+", "+text, ", ")
+		}
+	}
+}
+
 type key struct {
 	name, about string
 	of          reflect.Type
 }
 
-var word = regexp.MustCompile(`\b[A-Z]\w*`)
+var word, compound = regexp.MustCompile(`\b[A-Z]\w*`), regexp.MustCompile(`[a-z][A-Z]`)
 
-// keys lists a struct's keys, with the names of its fields in their comments turned into those keys.
+// keys lists a struct's keys, with the names of its fields in their comments turned into those keys, and
+// the names of constants into their values.
 func (c comments) keys(t reflect.Type) (keys []key) {
 	names := map[string]string{}
 	for field := range t.Fields() {
@@ -101,7 +117,15 @@ func (c comments) keys(t reflect.Type) (keys []key) {
 		}
 	}
 	for i, k := range keys {
-		keys[i].about = word.ReplaceAllStringFunc(k.about, func(w string) string { return cmp.Or(names[w], w) })
+		keys[i].about = word.ReplaceAllStringFunc(k.about, func(w string) string {
+			if compound.MatchString(w) { // a word such as Slack is a constant's name too
+				return cmp.Or(names[w], c["="+w], w)
+			}
+			return cmp.Or(names[w], w)
+		})
+		if values := c[k.of.Name()+"="]; values != "" && k.of != reflect.TypeFor[spec.Secret]() && k.about == "" {
+			keys[i].about = "One of " + values + "."
+		}
 		if k.of.Kind() == reflect.Pointer {
 			keys[i].of = k.of.Elem()
 		}

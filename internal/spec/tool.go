@@ -16,10 +16,11 @@ import (
 // A Tool shapes how one source is offered. The source then loses its default offering.
 type Tool struct {
 	// Source is SERVER/TOOL.
-	Source      string      `json:"source"`
-	Name        string      `json:"name,omitempty"`
-	Description string      `json:"description,omitempty"`
-	Effect      tool.Effect `json:"effect,omitempty"`
+	Source      string `json:"source"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Effect is read or write. Only a built-in tool can be local.
+	Effect tool.Effect `json:"effect,omitempty"`
 	// Outbound, when unset, is true for a read that has an address among its arguments.
 	Outbound   *bool     `json:"outbound,omitzero"`
 	Timeout    Duration  `json:"timeout,omitzero"`
