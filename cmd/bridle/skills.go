@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -43,7 +45,7 @@ func (c *skillsCheckCommand) Run() error {
 	}
 	defer root.Close()
 	whole, _ := filepath.Abs(c.Dir) // it has just been opened
-	items, problems := skill.Load(root.FS(), filepath.Base(whole))
+	items, problems := skill.Load(skillsIn(root.FS(), whole), filepath.Base(whole))
 	for i := range problems {
 		problems[i].Path = filepath.Join(c.Dir, problems[i].Path)
 	}
@@ -132,7 +134,7 @@ func (c *skillsInstallCommand) body() (client.Fields, error) {
 	}
 	whole, _ := filepath.Abs(c.Source) // it has just been found
 	if info.IsDir() {
-		tree, err := skill.Collect(os.DirFS(c.Source))
+		tree, err := skill.Collect(skillsIn(os.DirFS(c.Source), whole))
 		if err != nil {
 			return nil, err
 		}
@@ -142,4 +144,22 @@ func (c *skillsInstallCommand) body() (client.Fields, error) {
 	}
 	archive, err := os.ReadFile(c.Source)
 	return client.Fields{"source": whole, "archive": archive}, err
+}
+
+// skillsIn narrows a folder named .claude to the parts that can be installed. The rest is transcripts, credentials and
+// caches, which must not be sent to a server.
+func skillsIn(folder fs.FS, path string) fs.FS {
+	if links, ok := folder.(fs.ReadLinkFS); ok && filepath.Base(path) == ".claude" {
+		return claudeFolder{links}
+	}
+	return folder
+}
+
+type claudeFolder struct{ fs.ReadLinkFS }
+
+func (c claudeFolder) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(c.ReadLinkFS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return name == "." && !slices.Contains([]string{"skills", "commands", "agents"}, entry.Name())
+	}), err
 }
