@@ -11,7 +11,9 @@ import (
 
 	"bridle/internal/admin"
 	"bridle/internal/client"
+	"bridle/internal/journal"
 	"bridle/internal/plan"
+	"bridle/internal/schedule"
 )
 
 // remote says which server a client command calls.
@@ -67,7 +69,18 @@ func (c *applyCommand) Run(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return warnOfSchedules(ctx, api)
+}
+
+// warnOfSchedules tells now what would otherwise be found out by a report that never came.
+func warnOfSchedules(ctx context.Context, api client.Client) error {
+	schedules, err := client.Call[journal.Page[schedule.Status]](ctx, api, "GET /schedules", nil)
+	for _, status := range schedules.Items {
+		if status.Note != "" {
+			fmt.Printf("  schedule %s: %s\n", status.Name, printable(status.Note))
+		}
+	}
+	return err
 }
 
 type exportCommand struct{ remote }

@@ -20,7 +20,7 @@ type peopleCommands struct {
 type inviteCommand struct {
 	remote
 	Email      string            `arg:"" help:"The person's email."`
-	Name       string            `help:"Their name." env:"-"`
+	Name       string            `help:"Their name."`
 	Tenant     string            `help:"Their tenant (default: yours). A new name makes a tenant."`
 	Roles      []string          `help:"Their roles." placeholder:"ROLE"`
 	Attributes map[string]string `help:"What a tool's arguments can be bound to." placeholder:"NAME=VALUE" mapsep:","`

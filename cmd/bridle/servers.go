@@ -97,6 +97,8 @@ func (c *importServersCommand) send(ctx context.Context, text string, values pas
 	}
 	for _, item := range result.Items {
 		switch {
+		case item.Rejected != "" && item.Taken && !c.Replace:
+			fmt.Printf("%q was not imported: %s. To replace that one, add --replace.\n", item.Pasted, item.Rejected)
 		case item.Rejected != "":
 			fmt.Printf("%q was not imported: %s\n", item.Pasted, item.Rejected)
 		case item.State == admin.Disabled:
@@ -106,7 +108,7 @@ func (c *importServersCommand) send(ctx context.Context, text string, values pas
 		case item.Error != "":
 			fmt.Printf("%s cannot be reached, and will be tried again: %s\n", item.Name, item.Error)
 		default:
-			fmt.Printf("%s has %s\n", item.Name, plan.Count(item.Tools, "tool"))
+			fmt.Printf("%s has %s, each a write until you say otherwise under Admin, Tools\n", item.Name, plan.Count(item.Tools, "tool"))
 		}
 	}
 	return nil
