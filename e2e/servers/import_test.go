@@ -46,7 +46,7 @@ func TestTheImportCommand(t *testing.T) {
 	Equal(t, exit, 0)
 	Equal(t, strings.Join(strings.Fields(output), ""), `{"servers":{"TeamBilling":{"transport":"auto","url":"${URL}","headers":{"A":"a,b;c=d"},"needs":["URL"]}}}`)
 	output, _ = w.CLI("servers", "import", file, "--var", "B=b", "--var", "URL="+w.Server.URL)
-	Equal(t, output, "Team_Billing has 3 tools\n")
+	Equal(t, output, "Team_Billing has 3 tools, each a write until you say otherwise under Admin, Tools\n")
 
 	OK(t, os.WriteFile(file, []byte("{\n'a'}"), 0o600))
 	output, exit = Person{T: t}.CLI("servers", "import", file, "--dry-run", "--json")
