@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -55,9 +57,27 @@ func isUnderURL(text, base string) bool {
 	kept := func(u *url.URL) string {
 		return "/" + strings.TrimPrefix(strings.ReplaceAll(strings.ReplaceAll(dots.Replace(u.EscapedPath()), "//", "/ /"), "//", "/ /"), "/")
 	}
-	return isUnderPath("/"+u.Path, "/"+b.Path) && isUnderPath(kept(u), kept(b)) &&
+	for _, decode := range decodings {
+		if read, readBase := decode(u), decode(b); !isUnderPath("/"+read, "/"+readBase) ||
+			!isUnderPath("/"+parameters.ReplaceAllString(read, ""), "/"+parameters.ReplaceAllString(readBase, "")) {
+			return false
+		}
+	}
+	return isUnderPath(kept(u), kept(b)) &&
 		isUnderPath("/"+dots.Replace(u.EscapedPath()), "/"+dots.Replace(b.EscapedPath())) &&
 		isUnderPath("/"+lax.Replace(u.Path), "/"+lax.Replace(b.Path))
+}
+
+var parameters = regexp.MustCompile(`;[^/]*`)
+
+// decodings give a URL's path with its escapes decoded never, once and twice.
+var decodings = []func(*url.URL) string{
+	(*url.URL).EscapedPath,
+	func(u *url.URL) string { return u.Path },
+	func(u *url.URL) string {
+		twice, _ := url.PathUnescape(u.Path) // a server refuses what it cannot decode
+		return cmp.Or(twice, u.Path)
+	},
 }
 
 func origin(u *url.URL) string {
