@@ -79,9 +79,6 @@ func (c *Call) IsWrite() bool { return c.Intent != nil && c.Intent.Effect == too
 // Succeeded reports whether the call has ended well.
 func (c *Call) Succeeded() bool { return c.State == Done && c.Result.Status == tool.OK }
 
-// Doubted reports whether the call is a write that may or may not have happened.
-func (c *Call) Doubted() bool { return c.doubted && c.State != Done }
-
 // Evidence returns what a successful call was given and what it returned.
 func (c *Call) Evidence() plan.Evidence {
 	if c.evidence == nil {
