@@ -25,17 +25,20 @@ func (n *node) clone(table, where, series string, changed columns) {
 	for _, name := range names {
 		values = append(values, cmp.Or(changed[name], name))
 	}
-	n.sql(fmt.Sprintf("WITH original AS MATERIALIZED (SELECT * FROM %[1]s WHERE %[2]s) INSERT INTO %[1]s (%s) SELECT %s FROM %s i, original",
+	n.sql(fmt.Sprintf("WITH original AS MATERIALIZED (SELECT * FROM %[1]s WHERE %[2]s) INSERT INTO %[1]s (%[3]s) SELECT %[4]s FROM %[5]s i, original",
 		table, where, strings.Join(names, ", "), strings.Join(values, ", "), series))
 }
 
 // BenchmarkHistory times every page and list that tasks fill. The tasks are copies of the rows of two real
-// ones, without their logs, in 7 tenants; a tenth of them wait for an approver.
+// ones, in 7 tenants, and only the oldest have logs; a tenth of them wait for an approver.
 func BenchmarkHistory(b *testing.B) {
 	n := start(b, switchPlan)
 	requester, approver := n.NewUser("t0"), n.NewUser("t0", "approver")
 	stranger := n.NewUser("quiet", "admin", "approver")
-	done, waiting := switchMe(requester, 8143), requester.Submit("checked", "Switch me too")
+	done, waiting := requester.Submit("checked", "Switch account 8143 to the annual plan"), requester.Submit("checked", "Switch me too")
+	for _, kind := range []run.Kind{run.KindPlan, run.KindWrite} {
+		approver.Decide(requester.Asked(done, kind), run.Approve, "")
+	}
 	plan := requester.Asked(waiting, run.KindPlan)
 	Eventually(b, "the conclusion is delivered", func() bool { return n.number("SELECT count(*) FROM deliveries WHERE state = 'delivered'") == 1 })
 	n.indexed()
@@ -47,7 +50,8 @@ func BenchmarkHistory(b *testing.B) {
 		for task, share := range map[string]string{done.ID.String(): "i % 10 > 0", waiting.ID.String(): "i % 10 = 0"} {
 			series := fmt.Sprintf("(SELECT i FROM generate_series(%d, %d) i WHERE %s)", have+1, size, share)
 			n.clone("tasks", "id = '"+task+"'", series, columns{"id": id, "tenant": tenant, "requester": who})
-			n.clone("approvals", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "tenant": tenant, "requester": who, "voters": "CASE WHEN state = 'open' THEN voters ELSE ARRAY[" + who + "] END"})
+			n.clone("approvals", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "tenant": tenant, "requester": who, "voters": "CASE WHEN state = 'open' OR i % 7 = 0 THEN voters ELSE ARRAY['approver' || i % 70] END"})
+			n.clone("commits", "task = '"+task+"'", strings.Replace(series, "WHERE", "WHERE i <= 1000 AND", 1), columns{"task": id})
 			n.clone("traces", "task = '"+task+"'", series, columns{"task": id, "cost": "random()", "terms": "ARRAY['annual', 'outcome:completed', 'agent:support', 'account' || i % 50000]"})
 			n.clone("audit", "subject = '"+task+".1'", series, columns{"tenant": tenant, "subject": id + " || '.1'"})
 			n.clone("deliveries", "task = '"+task+"'", series, columns{"id": id, "task": id, "tenant": tenant, "body": "''"})
@@ -58,6 +62,7 @@ func BenchmarkHistory(b *testing.B) {
 
 		t.get(requester, "", done.ID.String(), "/", "/tasks/{id}", "/inbox?tab=others", "/inbox?tab=history", "/api/v1/tasks", "/api/v1/tasks/{id}")
 		t.get(approver, "", plan.ID, "/inbox/{id}", "/inbox?tab=unknown", "/api/v1/approvals")
+		t.get(approver, ", of an approver", "", "/inbox?tab=history")
 		t.get(n.Person, "", done.ID.String(), "/tasks/{id}/trace", "/traces?tenant=t0", "/traces?q=8143", "/traces?tool=billing_change",
 			"/api/v1/traces?tenant=t0", "/api/v1/traces?outcome=completed", "/api/v1/traces?min_cost=0.5",
 			"/admin", "/admin/usage", "/admin/audit", "/admin/audit?q="+done.ID.String(), "/admin/audit?action=config", "/api/v1/audit",

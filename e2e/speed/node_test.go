@@ -38,7 +38,7 @@ destinations:
   - {name: hook, kind: webhook, url: $HOOK}
 agents:
   - {name: support, tools: ["billing_*"], deliver_to: [hook], budget: {steps: 5000}}
-  - {name: checked, tools: ["billing_*"], approval: {roles: [approver]}}
+  - {name: checked, tools: ["billing_*"], deliver_to: [hook], approval: {roles: [approver]}}
 `
 
 // switchPlan gets a quote and makes a change, so it needs two decisions.

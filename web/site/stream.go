@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/a-h/templ"
@@ -22,8 +24,10 @@ const (
 	frameGap = 60 * time.Millisecond
 	// refreshEvery backs up hints, keeps proxies from closing the stream, and ends it when access ends.
 	refreshEvery = 15 * time.Second
-	// countGap spaces the counts for the navigation, since any approval anywhere may change them.
-	countGap = time.Second
+	// Any approval anywhere may change any inbox. So a page reads its own at most every inboxGap, and all
+	// the pages of a node together at most every inboxShare.
+	inboxGap   = 400 * time.Millisecond
+	inboxShare = 10 * time.Millisecond
 )
 
 // A View renders the live parts of a page as ui.Update elements.
@@ -33,7 +37,8 @@ type View func(ctx context.Context, by identity.Person) (templ.Component, error)
 // differs. It also keeps the navigation's count, so a page needs only one stream.
 func (s *Site) Stream(c echo.Context, by identity.Person, view View, topics ...live.Topic) error {
 	ctx := c.Request().Context()
-	changed, unwatch := s.Hub.Watch(topics...)
+	showsInbox := slices.Contains(topics, live.Inbox)
+	changed, unwatch := s.Hub.Watch(slices.DeleteFunc(topics, func(t live.Topic) bool { return t == live.Inbox })...)
 	defer unwatch()
 	inbox, unwatchInbox := s.Hub.Watch(live.Inbox)
 	defer unwatchInbox()
@@ -42,18 +47,21 @@ func (s *Site) Stream(c echo.Context, by identity.Person, view View, topics ...l
 
 	page, count := &part{c: c, view: view}, &part{c: c, view: s.countView}
 	err := page.send(ctx, by) // first, so that a refusal is still a status
+	var decided <-chan struct{} // nil while a recount is due
 	recount := time.After(0)
 	for err == nil {
 		select {
 		case <-changed:
 			err = page.send(ctx, by)
 			live.Pause(ctx, frameGap)
-		case <-inbox:
-			if recount == nil {
-				recount = time.After(time.Until(count.rendered.Add(countGap)))
-			}
+		case <-decided:
+			gap := max(inboxGap, time.Duration(s.Hub.Watchers(live.Inbox))*inboxShare)
+			// At a random time, so that the pages do not all read at once.
+			decided, recount = nil, time.After(max(time.Until(count.rendered.Add(gap)), rand.N(gap-inboxGap+1))) //nolint:gosec // no secret
 		case <-recount:
-			recount, err = nil, count.send(ctx, by)
+			if decided, err = inbox, count.send(ctx, by); err == nil && showsInbox {
+				err = page.send(ctx, by)
+			}
 		case <-refresh.C:
 			if by, err = s.Authenticate(c.Request()); err == nil {
 				err = errors.Join(page.send(ctx, by), count.send(ctx, by), Event(c, "", nil))
