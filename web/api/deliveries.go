@@ -68,6 +68,10 @@ func Schedules(s *site.Site, schedules *schedule.Service) {
 			items, err := schedules.Statuses(ctx, by)
 			return journal.Page[schedule.Status]{Items: items}, err
 		})
+	site.Operation(s, "POST /schedules/{name}/run", "Start a schedule's task now, as its requester",
+		func(ctx context.Context, by identity.Person, in *ByName) (journal.TaskView, error) {
+			return schedules.RunNow(ctx, by, in.unescaped())
+		})
 }
 
 // Restoration mounts the calls of a restored copy.
