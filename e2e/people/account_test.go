@@ -132,7 +132,7 @@ func TestGuessesAreLimitedEvenWhenMadeAtOnceFromManyAddresses(t *testing.T) {
 	results := make([]error, 16)
 	for i := range results {
 		guessing.Go(func() {
-			_, results[i] = w.App.People.SignIn(t.Context(), pat, "a wrong guess", fmt.Sprint("192.0.2.", i))
+			_, results[i] = w.App.People.SignIn(t.Context(), pat, "a wrong guess", people.Caller{Address: fmt.Sprint("192.0.2.", i)})
 		})
 	}
 	guessing.Wait()
@@ -153,6 +153,25 @@ func TestGuessesAreLimitedEvenWhenMadeAtOnceFromManyAddresses(t *testing.T) {
 	Equal(t, visit(w.Person).signIn("other@example.com", password), http.StatusTooManyRequests)
 	link := API[people.Link](w.Person, "POST /users/"+user.ID+"/password-reset", nil)
 	Equal(t, visit(w.Person).choose(link.URL, password), http.StatusOK)
+}
+
+func TestAStrangersGuessesDoNotKeepTheOwnerOut(t *testing.T) {
+	w := Empty(t)
+	API[identity.Person](w.Person, "POST /users", fields{"email": pat, "password": password})
+	API[identity.Person](w.Person, "POST /users", fields{"email": "sam@example.com", "password": password})
+	owner, other := visit(w.Person), visit(w.Person)
+	Equal(t, []int{owner.signIn(pat, password), other.signIn("sam@example.com", password)}, []int{http.StatusOK, http.StatusOK})
+	owner.send("/signout", "", "")
+
+	other.signIn(pat, "a wrong guess")
+	w.SQL(`UPDATE password_tries SET tries = 100`)
+	Equal(t, other.signIn(pat, password), http.StatusTooManyRequests)
+	Equal(t, owner.signIn(pat, password), http.StatusOK)
+
+	for range 10 {
+		Equal(t, owner.signIn(pat, "a wrong guess"), http.StatusUnauthorized)
+	}
+	Equal(t, owner.signIn(pat, password), http.StatusTooManyRequests)
 }
 
 func TestDisablingEndsSessionsAndSuspendsTokens(t *testing.T) {

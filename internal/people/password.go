@@ -110,7 +110,7 @@ func (s *Service) ChoosePassword(ctx context.Context, token, password string) (s
 }
 
 // ChangePassword replaces one's own password. Every session ends, and the token of a new one is returned.
-func (s *Service) ChangePassword(ctx context.Context, by identity.Person, old, password, from string) (string, error) {
+func (s *Service) ChangePassword(ctx context.Context, by identity.Person, old, password string, from Caller) (string, error) {
 	if by.Service != "" {
 		return "", fault.Forbidden("A service's customer has no password.")
 	}

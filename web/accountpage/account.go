@@ -29,8 +29,8 @@ func (p pages) showAccount(c echo.Context, by identity.Person, status int, probl
 }
 
 func (p pages) changePassword(c echo.Context, by identity.Person) error {
-	session, err := p.People.ChangePassword(c.Request().Context(), by, c.FormValue("old"), c.FormValue("password"), site.Address(c.Request()))
-	return enter(c, session, err, "/account?changed", func(c echo.Context, status int, problem string) error { return p.showAccount(c, by, status, problem) })
+	session, err := p.People.ChangePassword(c.Request().Context(), by, c.FormValue("old"), c.FormValue("password"), caller(c))
+	return p.enter(c, session, err, "/account?changed", func(c echo.Context, status int, problem string) error { return p.showAccount(c, by, status, problem) })
 }
 
 // Tokens is the card that lists, makes and revokes one user's API tokens.

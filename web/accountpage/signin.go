@@ -35,7 +35,7 @@ func Mount(s *site.Site) {
 }
 
 // enter starts a session and leads on, or shows a form again with the reason why not.
-func enter(c echo.Context, session string, err error, next string, again func(c echo.Context, status int, problem string) error) error {
+func (p pages) enter(c echo.Context, session string, err error, next string, again func(c echo.Context, status int, problem string) error) error {
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok && refusal.RetryAfter > 0 {
 		site.SetRetryAfter(c.Response().Header(), refusal)
 	}
@@ -44,8 +44,27 @@ func enter(c echo.Context, session string, err error, next string, again func(c 
 	} else if err != nil {
 		return err
 	}
+	mark, err := p.People.BrowserMark(c.Request().Context(), session)
+	if err != nil {
+		return err
+	}
+	site.SetCookie(c, markCookie, mark, markSeconds)
 	site.SetSession(c, session)
 	return site.Redirect(c, localPath(next))
+}
+
+// The mark of a browser that has signed in outlasts its session.
+const (
+	markCookie  = "bridle_browser"
+	markSeconds = 365 * 24 * 60 * 60
+)
+
+func caller(c echo.Context) people.Caller {
+	from := people.Caller{Address: site.Address(c.Request())}
+	if cookie, err := c.Cookie(markCookie); err == nil {
+		from.Mark = cookie.Value
+	}
+	return from
 }
 
 // localPath keeps a sign-in link from leading to another site.
@@ -65,8 +84,8 @@ func (p pages) showSignIn(c echo.Context, status int, problem string) error {
 }
 
 func (p pages) signIn(c echo.Context) error {
-	session, err := p.People.SignIn(c.Request().Context(), c.FormValue("email"), c.FormValue("password"), site.Address(c.Request()))
-	return enter(c, session, err, c.FormValue("next"), p.showSignIn)
+	session, err := p.People.SignIn(c.Request().Context(), c.FormValue("email"), c.FormValue("password"), caller(c))
+	return p.enter(c, session, err, c.FormValue("next"), p.showSignIn)
 }
 
 const (
@@ -97,7 +116,7 @@ func (p pages) enterByProvider(c echo.Context, session string, err error, next s
 	if errors.Is(err, fault.ErrUnauthenticated) {
 		p.Log.Warn("a sign-in failed", "provider", c.Param("provider"), "error", err, "provider_said", c.QueryParam("error"))
 	}
-	return enter(c, session, err, next, p.showSignIn)
+	return p.enter(c, session, err, next, p.showSignIn)
 }
 
 func (p pages) signOut(c echo.Context) error {
@@ -118,7 +137,7 @@ func (p pages) showSetup(c echo.Context, status int, problem string) error {
 
 func (p pages) setUp(c echo.Context) error {
 	session, err := p.People.SetUp(c.Request().Context(), c.FormValue("token"), accountIn(c))
-	return enter(c, session, err, "/", p.showSetup)
+	return p.enter(c, session, err, "/", p.showSetup)
 }
 
 func (p pages) showPassword(c echo.Context, status int, problem string) error {
@@ -131,5 +150,5 @@ func (p pages) showPassword(c echo.Context, status int, problem string) error {
 
 func (p pages) choosePassword(c echo.Context) error {
 	session, err := p.People.ChoosePassword(c.Request().Context(), c.FormValue("token"), c.FormValue("password"))
-	return enter(c, session, err, "/", p.showPassword)
+	return p.enter(c, session, err, "/", p.showPassword)
 }
