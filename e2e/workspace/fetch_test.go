@@ -17,6 +17,9 @@ import (
 
 const reader = `agents: [{name: reader, tools: [web_fetch, network_shell], preapproved: [read, local]}]`
 
+// insider is the reader, let in to the test's own servers.
+const insider = `agents: [{name: reader, tools: [web_fetch, network_shell], private_networks: [127.0.0.1/32]}]`
+
 // website counts the requests that reach it outside /docs.
 func website(t *testing.T) (address string, strays *atomic.Int32) {
 	strays = new(atomic.Int32)
@@ -64,8 +67,7 @@ func TestWebFetchRefusesAPrivateAddressWhenItDials(t *testing.T) {
 }
 
 func TestG2WebFetchFollowsNoRedirectOutOfThePlan(t *testing.T) {
-	w := Start(t, reader)
-	w.App.Bench.Reachable = netip.Addr.IsLoopback
+	w := Start(t, insider)
 	address, strays := website(t)
 	results := fetchUnder(w, address+"/docs", address+"/docs/a?to=/docs/page", address+"/docs/a?to=/admin", address+"/admin")
 	Equal(t, results[0], "# Café")
@@ -75,7 +77,7 @@ func TestG2WebFetchFollowsNoRedirectOutOfThePlan(t *testing.T) {
 }
 
 func TestG3ACommandHasTheNetworkOnlyAsAConfirmedWrite(t *testing.T) {
-	w := Start(t, reader, worker)
+	w := Start(t, insider, worker)
 	needsSandbox(t, w)
 	address, strays := website(t)
 	command := fmt.Sprintf(`python3 -c "import urllib.request as r; r.urlopen('%s/x')"`, address)
@@ -90,4 +92,31 @@ func TestG3ACommandHasTheNetworkOnlyAsAConfirmedWrite(t *testing.T) {
 	w.Decide(confirmation, run.Approve, "")
 	Contains(t, w.Ends(task, run.Completed).Conclusion, "Write made")
 	Equal(t, strays.Load(), 1)
+}
+
+func TestACommandWithTheNetworkReachesNoPrivateAddressUnlessAllowed(t *testing.T) {
+	w := Start(t)
+	needsSandbox(t, w)
+	address, strays := website(t)
+	secure := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))
+	t.Cleanup(secure.Close)
+	command := fmt.Sprintf(`python3 -c "
+import ssl, urllib.request as r
+for proxies, url in (({}, '%[1]s/x'), (None, '%[1]s/x'), (None, '%[2]s')):
+    try: print(r.build_opener(r.ProxyHandler(proxies), r.HTTPSHandler(context=ssl._create_unverified_context())).open(url).status)
+    except OSError as e: print(e)
+"; ls /proc/self/fd`, address, secure.URL)
+	run := func(agent string) string {
+		w.Apply(agent)
+		w.Model.Replies(Plan(Step("network_shell")), use("network_shell", "command", command), done)
+		task := w.Submit("reader", "Call out")
+		w.Approve(task, run.KindPlan)
+		w.Approve(task, run.KindWrite)
+		w.Ends(task, run.Completed)
+		return w.Model.Last().Results[0]
+	}
+	Contains(t, run(reader), "Connection refused", "HTTP Error 403", "Tunnel connection failed: 403")
+	Equal(t, strays.Load(), 0)
+	Contains(t, run(insider)+"end", "Connection refused>\n200\n200\n0\n1\n2\n3\nend")
+	Equal(t, strays.Load(), 2)
 }

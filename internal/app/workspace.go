@@ -21,7 +21,7 @@ type workspaceArea struct {
 
 // workspaceTools declares the area's built-in tools. It runs before the configuration is read.
 func (a *App) workspaceTools(ctx context.Context) (tools []tool.Tool) {
-	a.Bench = &workbench.Bench{Hub: a.Hub, Log: a.Log, Reachable: workbench.IsPublic}
+	a.Bench = &workbench.Bench{Hub: a.Hub, Log: a.Log}
 	a.Files = &task.Files{} // the API takes it before openWorkspace fills it in
 	var err error
 	if a.Bench.Sandbox, err = sandbox.Open(ctx, a.Data, a.Workspaces); err != nil {

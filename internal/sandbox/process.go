@@ -42,7 +42,7 @@ func (s *Sandbox) Start(ctx context.Context, c Command) (*Process, error) {
 	fileSize := max(0, c.Limits.Disk-used) // in a full workspace a command can still delete
 	ctx, stop := context.WithCancelCause(ctx)
 	p := &Process{stop: stop, done: make(chan struct{}), output: &output{limit: c.Limits.Output, stream: c.Stream, stop: stop}}
-	t, err := s.launch(c, fileSize, p.output)
+	t, err := s.launch(ctx, c, fileSize, p.output)
 	if err != nil {
 		stop(nil)
 		return nil, err
@@ -91,12 +91,19 @@ type tree struct {
 	exited  chan int
 }
 
-func (s *Sandbox) launch(c Command, fileSize int64, out *output) (*tree, error) {
+func (s *Sandbox) launch(ctx context.Context, c Command, fileSize int64, out *output) (*tree, error) {
 	info, infoEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer info.Close()
+	var helper []*os.File
+	if c.Network != nil {
+		if helper, err = openProxy(ctx, c.Network); err != nil {
+			return nil, errors.Join(err, infoEnd.Close())
+		}
+	}
+	passed := append([]*os.File{infoEnd}, helper...)
 	t := &tree{exited: make(chan int, 1)}
 	started := make(chan error)
 	go func() {
@@ -104,10 +111,13 @@ func (s *Sandbox) launch(c Command, fileSize int64, out *output) (*tree, error) 
 		runtime.LockOSThread()
 		cmd, err := s.command(c, fileSize)
 		if err == nil {
-			cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = out, out, []*os.File{infoEnd}
+			cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = out, out, passed
 			err = cmd.Start()
 		}
-		if _ = infoEnd.Close(); err != nil {
+		for _, file := range passed {
+			_ = file.Close()
+		}
+		if err != nil {
 			started <- err
 			return
 		}
@@ -138,6 +148,9 @@ func (s *Sandbox) command(c Command, fileSize int64) (_ *exec.Cmd, err error) {
 	}
 	cmd := exec.Command(s.program, s.arguments(c, mounts, fileSize)...) //nolint:gosec,noctx // running it is the point, and watch ends it
 	cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = environment(), "/", attributes, 10*time.Second
+	if c.Network != nil {
+		cmd.Env = append(cmd.Env, proxyVariables()...)
+	}
 	return cmd, nil
 }
 

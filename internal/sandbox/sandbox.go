@@ -41,8 +41,9 @@ type Command struct {
 	Line      string
 	Workspace string
 	ReadOnly  []Mount
-	Network   bool
-	Limits    Limits
+	// Network, if set, lets the command connect through an HTTP proxy.
+	Network Dial
+	Limits  Limits
 	// Stream, if set, gets the output as it comes.
 	Stream func(text string)
 }
@@ -113,12 +114,12 @@ const aliases = "/aliases"
 // scratch is the size of /tmp and of /dev/shm, which live in memory.
 const scratch = 512 << 20
 
+// closeInherited keeps from a command any descriptor that Bridle was itself started with. bubblewrap passes them on.
+const closeInherited = `for fd in /proc/self/fd/*; do fd=${fd##*/}; ((fd < 3)) || exec {fd}>&-; done; `
+
 // arguments takes the workspace first among the mounts. fileSize bounds each file that the command writes.
 func (s *Sandbox) arguments(c Command, mounts []Mount, fileSize int64) []string {
 	args := []string{"--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session", "--hostname", "sandbox", "--info-fd", "3"}
-	if c.Network {
-		args = append(args, "--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
-	}
 	for _, path := range system {
 		args = append(args, "--ro-bind-try", path, path)
 	}
@@ -134,7 +135,10 @@ func (s *Sandbox) arguments(c Command, mounts []Mount, fileSize int64) []string 
 		args = append(args, "--ro-bind", m.From, m.To)
 	}
 	// Set inside the user namespace, the limit on processes counts this command's alone.
-	limit := fmt.Sprintf(`ulimit -c 0 -u %d -d %d -f %d && exec nice -n 5 bash -c -- "$0"`, c.Limits.Processes, c.Limits.Memory>>10, fileSize>>10)
+	limit := closeInherited + fmt.Sprintf(`ulimit -c 0 -u %d -d %d -f %d && exec nice -n 5 bash -c -- "$0"`, c.Limits.Processes, c.Limits.Memory>>10, fileSize>>10)
+	if c.Network != nil {
+		limit = runHelper + limit
+	}
 	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", Home, "bash", "-c", limit, c.Line)
 }
 

@@ -2,8 +2,10 @@ package spec
 
 import (
 	"cmp"
+	"net/netip"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -47,6 +49,16 @@ func IsGitAddress(address string) bool {
 type AgentWorkspace struct {
 	Repository string  `json:"repository,omitempty"`
 	Sandbox    Sandbox `json:"sandbox,omitzero"`
+	// PrivateNetworks holds the ranges, such as 10.1.0.0/16, that web_fetch and network_shell may reach beside the Internet.
+	PrivateNetworks []string `json:"private_networks,omitempty"`
+}
+
+// Reaches reports whether an address lies in one of the agent's private networks.
+func (a *AgentWorkspace) Reaches(address netip.Addr) bool {
+	return slices.ContainsFunc(a.PrivateNetworks, func(text string) bool {
+		network, err := netip.ParsePrefix(text)
+		return err == nil && network.Contains(address.Unmap())
+	})
 }
 
 // Sandbox holds the limits on each of an agent's commands. Zero is the default.
@@ -64,6 +76,10 @@ func (s Sandbox) OrDefault() Sandbox {
 func (a *AgentWorkspace) check(c checker) {
 	_, known := Find(c.config.Document.Repositories, a.Repository)
 	c.need(a.Repository == "" || known, "repository", "there is no repository named %q", a.Repository)
+	for _, text := range a.PrivateNetworks {
+		_, err := netip.ParsePrefix(text)
+		c.need(err == nil, "private_networks", "%q is not a range of addresses; write it like 10.1.0.0/16, or 10.1.2.3/32 for one", text)
+	}
 	limits := a.Sandbox.OrDefault()
 	c.need(limits.MemoryMiB >= 32 && limits.MemoryMiB <= 1<<24, "sandbox/memory_mib", "give a number of MiB, from 32 up")
 	c.need(limits.DiskMiB >= 1 && limits.DiskMiB <= 1<<24, "sandbox/disk_mib", "give a number of MiB, from 1 up")

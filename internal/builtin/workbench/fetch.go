@@ -6,13 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
-	"syscall"
 
 	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
 	"golang.org/x/net/html/charset"
@@ -32,34 +28,16 @@ const (
 func (b *Bench) fetchTool() Builtin {
 	t := contract("web_fetch", tool.Read, "Get a public web page or file as text.", required("url", "string", "An http or https address."))
 	t.Outbound, t.Timeout = true, tool.DefaultTimeout
-	return define(b, t, b.fetch)
+	return define(b, t, fetch)
 }
 
-// reserved holds the ranges that net/netip counts as global, and that lead to no public host or
-// can carry a private address within them.
-var reserved = []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "168.63.129.16/32", "::/8", "2001::/32", "2002::/16", "fec0::/10"}
-
-// IsPublic reports whether an address is one of the Internet's.
-func IsPublic(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	return address.IsGlobalUnicast() && !address.IsPrivate() &&
-		!slices.ContainsFunc(reserved, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) })
-}
-
-// client checks each address as it is dialled, so a name cannot resolve to one thing for the check
-// and another for the connection. It uses no proxy, which would dial in its place.
-func (b *Bench) client(under []string) *http.Client {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		if to, err := netip.ParseAddrPort(address); err != nil || !b.Reachable(to.Addr()) {
-			return errors.New("it is a private address")
-		}
-		return nil
-	}}
+// fetcher uses no proxy, which would dial in its place.
+func fetcher(c call) *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, ForceAttemptHTTP2: true},
+		Transport: &http.Transport{DialContext: c.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true},
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
 			next.Header.Del("Referer")
-			bases, first := under, before[0].URL
+			bases, first := c.Under, before[0].URL
 			if len(bases) == 0 { // a person saw this address alone
 				bases = []string{first.Scheme + "://" + first.Host, "https://" + first.Host}
 			}
@@ -77,13 +55,13 @@ type fetchArguments struct {
 	URL string `json:"url"`
 }
 
-func (b *Bench) fetch(ctx context.Context, c call, args fetchArguments) (tool.Response, error) {
+func fetch(ctx context.Context, c call, args fetchArguments) (tool.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, args.URL, nil)
 	if err != nil {
 		return tool.Response{}, fault.Invalid("%.200q is not a web address.", args.URL)
 	}
 	request.Header.Set("User-Agent", "Bridle")
-	reply, err := b.client(c.Under).Do(request)
+	reply, err := fetcher(c).Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return tool.Response{}, fault.Invalid("NOT_FETCHED: %v.", failure.Err)
 	}

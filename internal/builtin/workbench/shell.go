@@ -21,7 +21,7 @@ func (b *Bench) shellTools() []Builtin {
 	command := required("command", "string", "For bash. It starts in the workspace, /workspace.")
 	timeout := optional("timeout_seconds", "number", "Defaults to 120.")
 	local := contract("shell", tool.Local, "Run a command in a sandbox with no network. Only files in the workspace last from one command to the next.", command, timeout)
-	networked := contract("network_shell", tool.Write, "Run a command in the sandbox, with access to the network.", command, timeout)
+	networked := contract("network_shell", tool.Write, "Run a command in the sandbox, with access to the web through the proxy in http_proxy and https_proxy.", command, timeout)
 	networked.SendsWorkspace = true
 	tools := append(b.jobTools(command), define(b, local, b.shell(false)), define(b, networked, b.shell(true)))
 	for i := range tools {
@@ -64,7 +64,9 @@ func (b *Bench) shell(network bool) func(context.Context, call, shellArguments) 
 		if err != nil {
 			return tool.Response{}, err
 		}
-		command.Network, command.Stream = network, c.Progress
+		if command.Stream = c.Progress; network {
+			command.Network = c.dial
+		}
 		process, err := b.Sandbox.Start(ctx, command)
 		if err != nil {
 			return tool.Response{}, err

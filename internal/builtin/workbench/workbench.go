@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -36,8 +35,6 @@ type Bench struct {
 	Log       *slog.Logger
 	// Unpacked is this node's folder for skills' files.
 	Unpacked string
-	// Reachable says which addresses web_fetch may connect to.
-	Reachable func(netip.Addr) bool
 
 	jobs jobs
 	// once keeps calls that run side by side from cloning or unpacking the same thing.
