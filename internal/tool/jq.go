@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 
 	"github.com/itchyny/gojq"
 
@@ -37,64 +36,11 @@ func CompileProgram(source string) (*Program, error) {
 	if err := restrain(reflect.ValueOf(query)); err != nil {
 		return nil, err
 	}
-	code, err := gojq.Compile(query, gojq.WithFunction(boundedName, 0, 0, bounded))
+	code, err := gojq.Compile(query, guards...)
 	if err != nil {
 		return nil, err
 	}
 	return &Program{code}, nil
-}
-
-const boundedName = "_bounded"
-
-// bounded passes its input on, unless that is too large.
-func bounded(v value.Value, _ []value.Value) value.Value {
-	if len(textOf(v)) > maxJQBytes || len(listOf(v)) > maxJQBytes/16 {
-		return errJQSize
-	}
-	return v
-}
-
-// restrain checks the size after each operation that can double a value, since forty steps of that
-// would use up all memory.
-func restrain(node reflect.Value) (err error) {
-	switch node.Kind() {
-	case reflect.Slice:
-		for i := range node.Len() {
-			err = errors.Join(err, restrain(node.Index(i)))
-		}
-	case reflect.Struct:
-		for i := range node.NumField() {
-			err = errors.Join(err, restrain(node.Field(i)))
-		}
-	case reflect.Pointer:
-		if err = restrain(node.Elem()); node.IsNil() {
-			break
-		}
-		if call, ok := node.Interface().(*gojq.Func); ok && call.Name == "now" {
-			return errJQClock
-		} else if q, ok := node.Interface().(*gojq.Query); ok {
-			bound(q)
-		}
-	default:
-	}
-	return err
-}
-
-func bound(q *gojq.Query) {
-	check := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: boundedName}}}
-	if q.Op == gojq.OpUpdateAdd || q.Op == gojq.OpUpdateMul {
-		q.Right = &gojq.Query{Left: q.Right, Op: gojq.OpPipe, Right: check}
-	} else if grows(q) {
-		*q = gojq.Query{Left: new(*q), Op: gojq.OpPipe, Right: check}
-	}
-}
-
-func grows(q *gojq.Query) bool {
-	if term := q.Term; term != nil {
-		return term.Str != nil && term.Str.Queries != nil || term.Format != "" ||
-			term.Func != nil && slices.Contains([]string{"add", "join", "tojson", "tostring", "flatten", "gsub"}, term.Func.Name)
-	}
-	return q.Op == gojq.OpAdd || q.Op == gojq.OpMul
 }
 
 // fuel is a context that ends after a number of steps: gojq asks for Done at each one.
@@ -122,7 +68,7 @@ func (*fuel) Err() error { return errSteps }
 func (p *Program) Run(ctx context.Context, input value.Value) (value.Value, error) {
 	steps := min(mostSteps, baseSteps+stepsPerByte*weigh(input, maxJQBytes))
 	outputs := value.Array{}
-	for results := p.code.RunWithContext(&fuel{ctx, steps}, input); ; {
+	for results := p.code.RunWithContext(&fuel{ctx, steps}, input, &meter{mostMade}); ; {
 		output, more := results.Next()
 		if !more {
 			break
