@@ -55,6 +55,16 @@ func TestCitationsAreChecked(t *testing.T) {
 	}
 }
 
+func TestCitationsInATypedResultAreChecked(t *testing.T) {
+	w := Start(t, desk, `agents: [{name: desk, knowledge: [policies], output: {type: object}}]`)
+	upload(w.Person, "refunds.md", "You get a refund within 14 days.")
+	spell := strings.NewReplacer("SHOWN", search(w.Person, "refund").Passages[0].Ref).Replace
+	w.Model.Replies(Say("%s", spell(`{"a": ["At noon [ref:made-up]"], "b": "It says \"4 days\" [ref:SHOWN]", "c": "Soon", "d": "[ref:SHOWN]"}`)))
+	task := ask(w.Person, "desk", "refund")
+	Equal(t, string(task.Output), spell(`{"a":["At noon [unverified]"],"b":"It says \"4 days\" [unverified]","c":"Soon","d":"[ref:SHOWN]"}`))
+	Equal(t, len(task.Citations), 1)
+}
+
 func TestWhatASearchFoundCanBeCitedUpTheTree(t *testing.T) {
 	w := Start(t, desk)
 	upload(w.Person, "lunch.md", "Lunch is at noon.")

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"bridle/internal/tool"
+	"bridle/internal/value"
 )
 
 // A Citation is a reference in a conclusion, checked against what the run was shown.
@@ -42,31 +44,56 @@ const (
 // marker matches [ref:a] and [ref:a, ref:b], with any quotation that stands just before.
 var marker = regexp.MustCompile(`(?i)(?:["“]([^\s"“”][^"“”\n]*)["”][.,]? ?)?(\[ ?ref:([^\[\]\n]*)\])`)
 
-// cite checks the citations of a concluding text. It returns the text to conclude with or, while
-// mayReturn is true, a complaint that sends it back to the model.
-func (r *Run) cite(text string, f Facts, mayReturn bool) (final string, citations []Citation, complaint string) {
+// cite checks the citations of a result. It returns what to conclude with or, while mayReturn is
+// true, a complaint that sends it back to the model.
+func (r *Run) cite(result Concluded, f Facts, mayReturn bool) (_ Concluded, complaint string) {
 	if !slices.ContainsFunc(r.task.Runs, func(other *Run) bool { return other.Context != nil }) {
-		return text, nil, ""
+		return result, ""
 	}
 	check := citationCheck{shown: r.shown()}
-	text = marker.ReplaceAllStringFunc(text, check.rewrite)
-	uncited := f.Role(r).MustCite && len(check.citations) == 0 && !strings.Contains(plain(text), plain(CannotVerify))
+	if result.Output == nil {
+		result.Text = check.text(result.Text)
+	} else if marker.Match(result.Output) || marker.MatchString(result.Text) {
+		// JSON's own quotes and escapes hide the quotations, so the checked value stands for the text too.
+		result.Output = value.Encode(check.value(value.OfText(string(result.Output))))
+		result.Text = string(result.Output)
+	}
+	uncited := f.Role(r).MustCite && len(check.citations) == 0 && !strings.Contains(plain(result.Text), plain(CannotVerify))
 	switch {
 	case mayReturn && len(check.faults) > 0:
-		return "", nil, "BAD_CITATION: " + strings.Join(check.faults[:min(5, len(check.faults))], " ") +
+		return result, "BAD_CITATION: " + strings.Join(check.faults[:min(5, len(check.faults))], " ") +
 			" Give the whole reply again, citing only passages that you were shown and quoting them exactly."
 	case mayReturn && uncited:
-		return "", nil, fmt.Sprintf("NO_CITATION: give the whole reply again with [ref:…] after each claim that a passage supports. If none does, say %q.", CannotVerify)
+		return result, fmt.Sprintf("NO_CITATION: give the whole reply again with [ref:…] after each claim that a passage supports. If none does, say %q.", CannotVerify)
 	case uncited:
-		text = CannotVerify + " against any document.\n\n" + text
+		result.Text = CannotVerify + " against any document.\n\n" + result.Text
 	}
-	return text, check.citations, ""
+	result.Citations = check.citations
+	return result, ""
 }
 
 type citationCheck struct {
 	shown     []Passage
 	citations []Citation
 	faults    []string
+}
+
+func (c *citationCheck) text(text string) string { return marker.ReplaceAllStringFunc(text, c.rewrite) }
+
+func (c *citationCheck) value(v value.Value) value.Value {
+	switch v := v.(type) {
+	case string:
+		return c.text(v)
+	case value.Array:
+		for i := range v {
+			v[i] = c.value(v[i])
+		}
+	case value.Object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			v[key] = c.value(v[key])
+		}
+	}
+	return v
 }
 
 // rewrite returns one match of marker with each of its references either in normal form or Unverified.
@@ -81,7 +108,9 @@ func (c *citationCheck) rewrite(match string) string {
 			c.faults, markers = append(c.faults, fmt.Sprintf("You were shown no passage with the ref %.40q.", ref)), Unverified
 		}
 	}
-	if len(cited) > 0 && !slices.ContainsFunc(cited, func(p Passage) bool { return p.says(quotation) }) {
+	if len(cited) == 0 { // also for [ref:], whose removal could join its neighbours into a citation
+		markers = Unverified
+	} else if !slices.ContainsFunc(cited, func(p Passage) bool { return p.says(quotation) }) {
 		c.faults = append(c.faults, fmt.Sprintf("The passage %s does not say %.200q.", cited[0].Ref, quotation))
 		cited, markers = nil, Unverified
 	}
@@ -91,7 +120,7 @@ func (c *citationCheck) rewrite(match string) string {
 			c.citations = append(c.citations, citation)
 		}
 	}
-	return strings.TrimSuffix(match, parts[2]) + markers
+	return c.text(strings.TrimSuffix(match, parts[2])) + markers // the quotation may hold citations too
 }
 
 // says reports whether the passage has the quotation's words, allowing for what an ellipsis leaves out.

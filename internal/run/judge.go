@@ -106,11 +106,13 @@ func (r *Run) finishWith(text string, f Facts) Action {
 	if err != nil {
 		return r.sendBack(fmt.Sprintf("Your result does not fit its schema: %v. Reply with one JSON value that fits: %s", err, f.Role(r).Output))
 	}
-	text, citations, complaint := r.cite(text, f, r.returns < maxReturns)
+	result, complaint := r.cite(Concluded{Text: text, Output: output}, f, r.returns < maxReturns)
 	if complaint != "" {
 		return r.sendBack(complaint)
+	} else if _, err := r.output(string(result.Output), f); err != nil {
+		return r.sendBack(fmt.Sprintf("Your result does not fit its schema once its citations are checked: %v.", err))
 	}
-	return r.conclude(Concluded{Text: text, Output: output, Citations: citations})
+	return r.conclude(result)
 }
 
 // output returns the typed result in a text, if the agent has a schema for one.
