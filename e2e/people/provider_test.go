@@ -133,15 +133,16 @@ func TestAProvidersWordIsChecked(t *testing.T) {
 	OK(t, w.Try("POST /users", fields{"email": "operator@example.com", "roles": []string{"admin"}}))
 	Equal(t, provider.admits(w, nil), true)
 	for name, claims := range map[string]fields{
-		"another client's token":        {"aud": "other"},
-		"another issuer's":              {"iss": "https://other.example"},
-		"an expired one":                {"exp": 1},
-		"another sign-in's":             {"nonce": "other"},
-		"an unverified email":           {"sub": "2", "email": "new@example.com", "email_verified": false},
-		"no word on the email":          {"sub": "2", "email": "new@example.com", "email_verified": nil},
-		"an email that is someone's":    {"sub": "2"},
-		"an email from another tenant":  {"sub": "2", "email": "operator@example.com"},
-		"a newcomer who is in no group": {"sub": "2", "email": "new@example.com", "groups": nil},
+		"another client's token":         {"aud": "other"},
+		"one that only names Bridle too": {"aud": []string{"other", "bridle"}, "azp": "other"},
+		"another issuer's":               {"iss": "https://other.example"},
+		"an expired one":                 {"exp": 1},
+		"another sign-in's":              {"nonce": "other"},
+		"an unverified email":            {"sub": "2", "email": "new@example.com", "email_verified": false},
+		"no word on the email":           {"sub": "2", "email": "new@example.com", "email_verified": nil},
+		"an email that is someone's":     {"sub": "2"},
+		"an email from another tenant":   {"sub": "2", "email": "operator@example.com"},
+		"a newcomer who is in no group":  {"sub": "2", "email": "new@example.com", "groups": nil},
 	} {
 		if provider.admits(w, claims) {
 			t.Errorf("%s was taken", name)

@@ -26,13 +26,14 @@ type authority struct {
 
 	mu                      sync.Mutex
 	registrations, accounts int
+	challenge               string
 	codes                   map[string]url.Values
 	// access and refresh give each token's account.
 	access, refresh map[string]string
 }
 
 func newAuthority(w *World, oauth string) *authority {
-	a := &authority{codes: map[string]url.Values{}, access: map[string]string{}, refresh: map[string]string{}}
+	a := &authority{challenge: "S256", codes: map[string]url.Values{}, access: map[string]string{}, refresh: map[string]string{}}
 	routes := http.NewServeMux()
 	web := httptest.NewServer(routes)
 	a.URL = web.URL
@@ -42,7 +43,8 @@ func newAuthority(w *World, oauth string) *authority {
 			return fmt.Sprintf(`{"resource": "%s/mcp", "authorization_servers": ["%[1]s"], "scopes_supported": ["billing"]}`, a.URL)
 		},
 		"GET /.well-known/oauth-authorization-server": func(*http.Request) string {
-			return fmt.Sprintf(`{"issuer": "%s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token", "registration_endpoint": "%[1]s/register"}`, a.URL)
+			return fmt.Sprintf(`{"issuer": "%s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token", "registration_endpoint": "%[1]s/register",
+				"code_challenge_methods_supported": [%q]}`, a.URL, a.challenge)
 		},
 		"POST /register": func(*http.Request) string { a.registrations++; return `{"client_id": "registered"}` },
 		"POST /token":    a.token,
@@ -145,6 +147,16 @@ func TestASharedSignInIsRefreshedOnAnyNodeAndNeverShown(t *testing.T) {
 
 	a.revoke(a.access, a.refresh)
 	Contains(t, use(w, user, "support", "billing_lookup", `{"id":1}`), "SIGN_IN_NEEDED")
+}
+
+func TestNobodyIsSentToAnAuthorityThatWouldIgnorePKCE(t *testing.T) {
+	w := Empty(t)
+	a := newAuthority(w, "{grant: shared}")
+	a.mu.Lock()
+	a.challenge = "plain"
+	a.mu.Unlock()
+	_, page := signIn(w.Person, true)
+	Contains(t, page, "does not list S256")
 }
 
 func TestEachPersonsCallsUseTheirOwnSignIn(t *testing.T) {

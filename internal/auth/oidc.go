@@ -82,7 +82,9 @@ func (v Visit) Claims(ctx context.Context, code string) (value.Object, error) {
 		return nil, errors.New("the ID token was not made for this sign-in")
 	}
 	claims, err := claimsOf(id.Claims)
-	if err != nil || provider.UserInfoEndpoint() == "" {
+	if party, named := claims["azp"]; named && party != client.ClientID { // go-oidc leaves this to its caller
+		return nil, errors.New("the ID token was issued to another client")
+	} else if err != nil || provider.UserInfoEndpoint() == "" {
 		return claims, err
 	}
 	// In this flow the standard puts email and profile here, and need not repeat them in the ID token.

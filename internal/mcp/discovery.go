@@ -30,6 +30,7 @@ type authority struct {
 	Register    string   `json:"registration_endpoint"`
 	AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	Scopes      []string `json:"scopes_supported"`
+	Challenges  []string `json:"code_challenge_methods_supported"`
 	NamesItself bool     `json:"authorization_response_iss_parameter_supported"`
 
 	resource, scope string
@@ -168,7 +169,7 @@ func (p *Pool) authority(ctx context.Context, server, issuer string) (*authority
 	case err != nil:
 		return nil, err
 	case a == nil && issuer == server:
-		return &authority{Issuer: issuer, Authorize: issuer + "/authorize", Token: issuer + "/token", Register: issuer + "/register"}, nil
+		return &authority{Issuer: issuer, Authorize: issuer + "/authorize", Token: issuer + "/token", Register: issuer + "/register", Challenges: []string{"S256"}}, nil
 	case a == nil || a.Token == "":
 		return nil, fmt.Errorf("its authorization server %.200q does not describe itself", issuer)
 	}

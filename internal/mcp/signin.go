@@ -69,6 +69,8 @@ func (p *Pool) BeginSignIn(ctx context.Context, settings spec.Server, redirect s
 		return SignIn{}, errors.New(cause(err))
 	} else if a.Authorize == "" {
 		return SignIn{}, errors.New("its authorization server has no page for signing in")
+	} else if !slices.Contains(a.Challenges, "S256") { // it would ignore the challenge, and a stolen code would be good
+		return SignIn{}, errors.New("its authorization server does not list S256 in code_challenge_methods_supported, which MCP requires")
 	}
 	in := SignIn{State: rand.Text(), Verifier: oauth2.GenerateVerifier(), NamesIssuer: a.NamesItself, Client: a.client(settings.OAuth, redirect)}
 	if in.Scope = union(a.scope, earlier.Scope, earlier.Wanted); in.Scope != "" && slices.Contains(a.Scopes, "offline_access") {
