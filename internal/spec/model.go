@@ -71,7 +71,7 @@ func (m *Model) Key() string { return m.Name }
 // Window is the size of the model's context, in tokens.
 func (m *Model) Window() int {
 	if m.ContextTokens == 0 {
-		return 128_000
+		return cmp.Or(m.Provider().Window, 128_000)
 	}
 	return m.ContextTokens
 }

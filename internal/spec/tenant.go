@@ -1,6 +1,11 @@
 package spec
 
-// A Tenant holds the limits of the tenant of that name. Zero is no limit, except for submissions.
+import (
+	"cmp"
+	"slices"
+)
+
+// A Tenant holds the limits of the tenant of that name. What it leaves unset comes from EveryTenant.
 type Tenant struct {
 	// Name may be EveryTenant.
 	Name string `json:"name"`
@@ -22,25 +27,31 @@ type Monthly struct {
 // DefaultSubmissions is far above what people and their products submit in a minute.
 const DefaultSubmissions = 30_000
 
-// EveryTenant names the settings of the tenants that have none of their own.
+// EveryTenant names the settings that hold wherever a tenant does not set its own.
 const EveryTenant = "*"
 
 // Key implements item.
 func (t *Tenant) Key() string { return t.Name }
 
 func (t *Tenant) check(c checker) {
-	c.need(t.Name != "", "name", "give a tenant's name, or %q for every other", EveryTenant)
+	c.need(t.Name != "", "name", "give a tenant's name, or %q for every tenant", EveryTenant)
 	c.need(t.MaxConcurrent >= 0, "max_concurrent", "a limit cannot be negative")
 	c.need(t.SubmissionsPerMinute >= 0, "submissions_per_minute", "a limit cannot be negative")
 	c.need(t.Monthly.Tokens >= 0 && t.Monthly.Cost >= 0, "monthly", "a budget cannot be negative")
 	t.TenantTraces.check(c)
 }
 
-// Tenant returns the settings that apply to a tenant.
+// Tenant returns the settings that apply to a tenant. Giving it one limit of its own lifts no other limit, and no mask.
 func (d *Document) Tenant(name string) Tenant {
-	settings, ok := Find(d.Tenants, name)
+	every, _ := Find(d.Tenants, EveryTenant)
+	t, ok := Find(d.Tenants, name)
 	if !ok {
-		settings, _ = Find(d.Tenants, EveryTenant)
+		return every
 	}
-	return settings
+	t.MaxConcurrent = cmp.Or(t.MaxConcurrent, every.MaxConcurrent)
+	t.SubmissionsPerMinute = cmp.Or(t.SubmissionsPerMinute, every.SubmissionsPerMinute)
+	t.Monthly = Monthly{cmp.Or(t.Monthly.Tokens, every.Monthly.Tokens), cmp.Or(t.Monthly.Cost, every.Monthly.Cost)}
+	t.Retention = cmp.Or(t.Retention, every.Retention)
+	t.Mask = slices.Concat(t.Mask, every.Mask)
+	return t
 }
