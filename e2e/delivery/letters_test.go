@@ -1,7 +1,10 @@
 package delivery_test
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -10,7 +13,6 @@ import (
 	"mime/quotedprintable"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/mail"
 	"os"
 	"path/filepath"
@@ -76,20 +78,24 @@ func (m *mailbox) Data(r io.Reader) error {
 	return errors.Join(readErr, err)
 }
 
-// mailServer starts an SMTP server, and returns the start of a destination that uses it.
-func mailServer(t *testing.T, secure *tls.Config) (destination string, next func() email) {
+// mailServer starts an SMTP server, and returns the start of a destination that uses it. With a
+// certificate it takes a password only over TLS.
+func mailServer(t *testing.T, scheme, host string, secure *tls.Config) (destination string, next func() email) {
 	received := make(chan email, 10)
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &mailbox{received: received}, nil }))
-	server.AllowInsecureAuth = true
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	server.AllowInsecureAuth, server.TLSConfig = secure == nil, secure
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	OK(t, err)
-	scheme := "smtp"
-	if secure != nil {
-		scheme, listener = "smtps", tls.NewListener(listener, secure)
-	}
-	go func() { _ = server.Serve(listener) }()
+	address := strings.Replace(listener.Addr().String(), "127.0.0.1", host, 1)
+	go func() {
+		if scheme == "smtps" {
+			_ = server.Serve(tls.NewListener(listener, secure))
+		} else {
+			_ = server.Serve(listener)
+		}
+	}()
 	t.Cleanup(func() { _ = server.Close() })
-	destination = fmt.Sprintf(`destinations: [{name: mail, kind: email, url: "%s://%s", username: bridle, password: mail-password, from: bridle@example.com, agents: ["*"], `, scheme, listener.Addr())
+	destination = fmt.Sprintf(`destinations: [{name: mail, kind: email, url: "%s://%s", username: bridle, password: mail-password, from: bridle@example.com, agents: ["*"], `, scheme, address)
 	return destination, func() (e email) {
 		t.Helper()
 		select {
@@ -107,7 +113,7 @@ func addressOf(w *World, p Person) (address string) {
 }
 
 func TestAConclusionGoesByEmailAndItsTextStaysText(t *testing.T) {
-	destination, next := mailServer(t, nil)
+	destination, next := mailServer(t, "smtp", "127.0.0.1", nil)
 	w := Start(t, destination+`to: [ops@example.com, requester]}]`)
 	user := w.NewUser("acme")
 	task := answered(w, user, "Grüße\r\nBcc: other@example.com\r\n.\r\n<b>bold</b>")
@@ -121,25 +127,44 @@ func TestAConclusionGoesByEmailAndItsTextStaysText(t *testing.T) {
 	Contains(t, got.header.Get("Message-Id"), reaches(w.Person, task, deliver.Delivered).ID.String())
 }
 
+// elsewhere leads to the test's own listener, and is not loopback, to which mail goes without TLS.
+const elsewhere = "0.0.0.0"
+
 func TestMailGoesOverTLSOnlyToAServerThatIsTrusted(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("SSL_CERT_FILE is not read here")
 	}
-	donor := httptest.NewTLSServer(nil)
-	donor.Close()
-	destination, next := mailServer(t, &tls.Config{Certificates: donor.TLS.Certificates})
-	w := Start(t, destination+`to: [ops@example.com]}]`)
-	Contains(t, reaches(w.Person, answered(w, w.Person, "Hello"), deliver.Undelivered).Error, "certificate")
-	w.Stop()
-
+	public, private, err := ed25519.GenerateKey(nil)
+	OK(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.ParseIP(elsewhere)}}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	OK(t, err)
 	roots := filepath.Join(t.TempDir(), "roots.pem")
-	OK(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
-	Serve(t, []string{"SSL_CERT_FILE=" + roots, "BRIDLE_SECRET_KEY=" + w.App.SecretKey}, "serve", "--data", t.TempDir(), "--database-url", w.App.DatabaseURL)
-	Contains(t, next().header.Get("To"), "ops@example.com")
+	OK(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
+
+	for name, scheme := range map[string]string{"from the start": "smtps", "by STARTTLS": "smtp"} {
+		t.Run(name, func(t *testing.T) {
+			destination, next := mailServer(t, scheme, elsewhere, &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}})
+			w := Start(t, destination+`to: [ops@example.com]}]`)
+			Contains(t, reaches(w.Person, answered(w, w.Person, "Hello"), deliver.Undelivered).Error, "certificate")
+			w.Stop()
+
+			Serve(t, []string{"SSL_CERT_FILE=" + roots, "BRIDLE_SECRET_KEY=" + w.App.SecretKey}, "serve", "--data", t.TempDir(), "--database-url", w.App.DatabaseURL)
+			Contains(t, next().header.Get("To"), "ops@example.com")
+		})
+	}
+}
+
+func TestMailIsNotSentInTheClearUnlessAnAdminSaysSo(t *testing.T) {
+	destination, next := mailServer(t, "smtp", elsewhere, nil)
+	w := Start(t, destination+`to: [ops@example.com]}]`)
+	Contains(t, reaches(w.Person, answered(w, w.Person, "Hello"), deliver.Undelivered).Error, "STARTTLS")
+	w.Apply(destination + `to: [ops@example.com], plaintext: true}]`)
+	Contains(t, next().subject, "Hello")
 }
 
 func TestApproversAreMailedALinkThatDecidesNothing(t *testing.T) {
-	destination, next := mailServer(t, nil)
+	destination, next := mailServer(t, "smtp", "127.0.0.1", nil)
 	w := Start(t, destination+`to: [approvers], events: [task.waiting, task.concluded]}]`,
 		`agents: [{name: support, tools: ["billing_*"], approval: {roles: [finance], not_requester: true}}]`)
 	requester, approver := w.NewUser("acme", "finance"), w.NewUser("acme", "finance")
