@@ -20,6 +20,9 @@ import (
 // MaxBytes bounds what can be pasted.
 const MaxBytes = 1 << 20
 
+// maxBrackets bounds the parser's recursion.
+const maxBrackets = 10_000
+
 // An Error means that the text cannot be read, so nothing is imported.
 type Error struct {
 	Message string `json:"error"`
@@ -64,6 +67,9 @@ func read(text string) (gjson.Result, error) {
 	lastLine := strings.Count(text, "\n") + 1
 	if text += "\n"; noBraces.MatchString(text) {
 		text = "{" + text + "}"
+	}
+	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
+		return gjson.Result{}, &Error{"the text has more than 10,000 objects and lists; paste only the servers' settings", 1}
 	}
 	standard, err := hujson.Standardize([]byte(text))
 	if err != nil {

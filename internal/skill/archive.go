@@ -18,7 +18,10 @@ import (
 // MaxBytes bounds the files of one source, unpacked.
 const MaxBytes = 100 << 20
 
-const maxFiles = 20_000
+const (
+	maxFiles = 20_000
+	maxPath  = 1000
+)
 
 // A Tree is a source's files by path, with links replaced by what they lead to.
 type Tree struct {
@@ -36,6 +39,9 @@ var errTooLarge = fmt.Errorf("unpacked, it has more than %d MiB or %d files", Ma
 func (t *Tree) admit(name string) (string, error) {
 	if t.count++; t.count > maxFiles {
 		return "", errTooLarge
+	}
+	if len(name) > maxPath {
+		return "", fmt.Errorf("the path %.200q… is longer than %d bytes", name, maxPath)
 	}
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/")) // some archivers on Windows write those
 	if !fs.ValidPath(clean) || strings.Contains(clean, "\x00") {
@@ -96,6 +102,20 @@ func (t *Tree) resolve() error {
 			}
 			if err := t.add(path.Join(link, within(target, name)), 0, bytes.NewReader(data)); err != nil {
 				return err
+			}
+		}
+	}
+	return t.checkFolders()
+}
+
+// checkFolders refuses what no file system could hold.
+func (t *Tree) checkFolders() error {
+	for name := range t.files {
+		for folder := path.Dir(name); ; folder = path.Dir(folder) {
+			if _, isFile := t.files[folder]; isFile {
+				return fmt.Errorf("%.200q is both a file and a folder", folder)
+			} else if folder == "." {
+				break
 			}
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"unicode"
 
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+
+	"bridle/internal/yamldoc"
 )
 
 var standardKeys = []string{"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
@@ -17,9 +18,11 @@ type frontmatter map[string][]string
 
 const maxFrontmatter = 64 << 10
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // split parts a file into its frontmatter and its body.
 func split(text string) (frontmatter, string, error) {
-	lines := strings.Split(strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+	lines := strings.Split(strings.TrimLeft(lineEnds.Replace(text), "\n"), "\n")
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	if !isFence(lines[0]) {
 		return frontmatter{}, strings.Join(lines, "\n"), nil
@@ -32,28 +35,33 @@ func split(text string) (frontmatter, string, error) {
 	if len(source) > maxFrontmatter {
 		return nil, "", errors.New("the frontmatter is larger than 64 KiB")
 	}
-	front, ok := parseYAML(source)
-	if !ok {
+	front, err := parseYAML(source)
+	if errors.Is(err, yamldoc.ErrTooComplex) {
+		return nil, "", err
+	} else if err != nil {
 		front = keyByKey(lines[1:end])
 	}
 	return front, strings.Join(lines[end+1:], "\n"), nil
 }
 
 // parseYAML reads the syntax tree rather than values, so that a name such as 007 stays as it is.
-func parseYAML(source string) (frontmatter, bool) {
-	file, err := parser.ParseBytes([]byte(source+"\n"), 0)
-	if err != nil || len(file.Docs) != 1 {
-		return nil, false
+func parseYAML(source string) (frontmatter, error) {
+	file, err := yamldoc.Parse(source + "\n")
+	if err != nil {
+		return nil, err
 	}
-	mapping, ok := file.Docs[0].Body.(*ast.MappingNode)
-	if !ok {
-		return nil, false
+	var mapping *ast.MappingNode
+	if len(file.Docs) == 1 {
+		mapping, _ = file.Docs[0].Body.(*ast.MappingNode)
+	}
+	if mapping == nil {
+		return nil, errors.New("it is not one mapping")
 	}
 	front := frontmatter{}
 	for _, pair := range mapping.Values {
 		front[pair.Key.GetToken().Value] = texts(pair.Value)
 	}
-	return front, true
+	return front, nil
 }
 
 func texts(node ast.Node) (all []string) {
@@ -96,7 +104,7 @@ func keyByKey(lines []string) frontmatter {
 		}
 		source := strings.Join(piece, "\n")
 		key, raw, _ := strings.Cut(source, ":")
-		if parsed, ok := parseYAML(source); ok {
+		if parsed, err := parseYAML(source); err == nil {
 			front[key] = parsed[key]
 		} else {
 			front[key] = []string{raw}

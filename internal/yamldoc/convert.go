@@ -20,8 +20,6 @@ type converter struct {
 	problems Problems
 }
 
-const maxDepth = 100
-
 func convert(file *ast.File) (jsontext.Value, Lines, error) {
 	c := &converter{lines: Lines{}, anchors: map[string]ast.Node{}}
 	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {

@@ -11,8 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -86,11 +84,11 @@ func Decode[T any](data []byte, target *T) (Lines, error) {
 	if err != nil {
 		return nil, Problems{{Message: err.Error()}}
 	}
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(data), "\r\n", "\n")), 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, Problems{{Line: syntax.GetToken().Position.Line, Message: syntax.GetMessage()}}
-	} else if err != nil {
+	file, err := Parse(string(data))
+	if errors.Is(err, ErrTooComplex) {
 		return nil, Problems{{Message: err.Error()}}
+	} else if err != nil {
+		return nil, err
 	}
 	document, lines, err := convert(file)
 	if err != nil {

@@ -37,7 +37,7 @@ func readDOCX(_ context.Context, file []byte) (Document, error) {
 	}
 	if !found {
 		return Document{}, errNotWord
-	} else if w.size == 0 && w.pictures {
+	} else if w.size == w.breaks && w.pictures {
 		return Document{}, errScanned
 	}
 	return w.end(), nil
@@ -51,8 +51,8 @@ type word struct {
 	style              string
 	paragraph, section strings.Builder
 	// cells counts the table cells that are open.
-	cells, size int
-	pictures    bool
+	cells, size, breaks int
+	pictures            bool
 }
 
 func (w *word) readPart(part *zip.File) error {
@@ -64,7 +64,7 @@ func (w *word) readPart(part *zip.File) error {
 		return errNotWord
 	}
 	defer content.Close()
-	for decoder := xml.NewDecoder(content); w.size <= MaxText; {
+	for decoder := xml.NewTokenDecoder(&shallow{source: xml.NewDecoder(content)}); w.size <= MaxText; {
 		token, err := decoder.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
@@ -75,11 +75,32 @@ func (w *word) readPart(part *zip.File) error {
 		if errors.Is(err, io.EOF) {
 			w.endSection()
 			return nil
+		} else if errors.Is(err, errTooDeep) {
+			return err
 		} else if err != nil {
 			return errNotWord
 		}
 	}
 	return errTooMuchText
+}
+
+// shallow bounds the stack of open elements, which encoding/xml does not.
+type shallow struct {
+	source *xml.Decoder
+	depth  int
+}
+
+func (s *shallow) Token() (xml.Token, error) {
+	token, err := s.source.RawToken()
+	switch token.(type) {
+	case xml.StartElement:
+		if s.depth++; s.depth > maxDepth {
+			return nil, errTooDeep
+		}
+	case xml.EndElement:
+		s.depth--
+	}
+	return token, err
 }
 
 func (w *word) open(decoder *xml.Decoder, element xml.StartElement) (err error) {
@@ -113,6 +134,7 @@ func (w *word) open(decoder *xml.Decoder, element xml.StartElement) (err error) 
 		w.size += len(text)
 		w.paragraph.WriteString(text)
 	case "tab", "br", "cr", "noBreakHyphen":
+		w.size, w.breaks = w.size+1, w.breaks+1
 		w.paragraph.WriteString(map[string]string{"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}[element.Name.Local])
 	case "tc":
 		w.cells++

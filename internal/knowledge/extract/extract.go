@@ -31,6 +31,11 @@ var ErrTooLarge = fmt.Errorf("it is over the limit of %d MB", MaxFile/1_000_000)
 
 var errTooMuchText = fmt.Errorf("it has more than %d MB of text: split it into several documents", MaxText/1_000_000)
 
+// maxDepth bounds the nesting of quotes, lists and tables, and of a Word file's elements.
+const maxDepth = 100
+
+var errTooDeep = fmt.Errorf("it is nested more than %d levels deep", maxDepth)
+
 // A Document is what a file says.
 type Document struct {
 	Title string
