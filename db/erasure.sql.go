@@ -163,6 +163,34 @@ func (q *Queries) ErasureListOfRequester(ctx context.Context, requester string) 
 	return items, nil
 }
 
+const erasureListTrials = `-- name: ErasureListTrials :many
+SELECT x.task FROM cases c
+JOIN (SELECT r.evaluation, r.slot, r.task FROM repeats r UNION ALL SELECT j.evaluation, j.slot, j.task FROM judgements j) x
+  ON x.evaluation = c.evaluation AND x.slot >= c.first_slot AND x.slot < c.first_slot + c.repeats
+WHERE c.from_task = $1::uuid
+`
+
+// The trials of the scenarios that were made from a task, and their judges.
+func (q *Queries) ErasureListTrials(ctx context.Context, task uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, erasureListTrials, task)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var task uuid.UUID
+		if err := rows.Scan(&task); err != nil {
+			return nil, err
+		}
+		items = append(items, task)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const erasureListWithFiles = `-- name: ErasureListWithFiles :many
 SELECT task FROM erasures WHERE NOT files_removed LIMIT 1000
 `
@@ -211,6 +239,31 @@ func (q *Queries) ErasureOfPerson(ctx context.Context, arg ErasureOfPersonParams
 		arg.Names,
 	)
 	return err
+}
+
+const erasureOfScenarios = `-- name: ErasureOfScenarios :execrows
+WITH emptied AS (UPDATE cases c SET name = $2, path = '', scenario = '{}' WHERE c.from_task = $1::uuid RETURNING c.evaluation),
+     ended AS (
+         UPDATE evaluations e SET
+             title = CASE WHEN e.title IN (SELECT c.name FROM cases c WHERE c.from_task = $1) THEN $2 ELSE e.title END,
+             stopped = CASE WHEN e.finished_at IS NULL THEN 'person' ELSE e.stopped END, finished_at = coalesce(e.finished_at, now()),
+             verdict = CASE WHEN e.finished_at IS NULL THEN 'not_run' ELSE e.verdict END
+         WHERE e.id IN (SELECT evaluation FROM emptied))
+DELETE FROM scenarios s WHERE s.from_task = $1
+`
+
+type ErasureOfScenariosParams struct {
+	Task    *uuid.UUID
+	StandIn string
+}
+
+// An evaluation that ran one keeps its figures, and starts no more repeats.
+func (q *Queries) ErasureOfScenarios(ctx context.Context, arg ErasureOfScenariosParams) (int64, error) {
+	result, err := q.db.Exec(ctx, erasureOfScenarios, arg.Task, arg.StandIn)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const erasureOfTask = `-- name: ErasureOfTask :exec

@@ -10,8 +10,8 @@ import (
 )
 
 const caseInsert = `-- name: CaseInsert :exec
-INSERT INTO cases (evaluation, first_slot, repeats, needed, baseline, name, path, scenario, digest, revision, behaviour)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO cases (evaluation, first_slot, repeats, needed, baseline, name, path, scenario, digest, revision, behaviour, from_task)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
 `
 
 type CaseInsertParams struct {
@@ -26,6 +26,7 @@ type CaseInsertParams struct {
 	Digest     []byte
 	Revision   int64
 	Behaviour  []byte
+	FromTask   *uuid.UUID
 }
 
 func (q *Queries) CaseInsert(ctx context.Context, arg CaseInsertParams) error {
@@ -41,6 +42,7 @@ func (q *Queries) CaseInsert(ctx context.Context, arg CaseInsertParams) error {
 		arg.Digest,
 		arg.Revision,
 		arg.Behaviour,
+		arg.FromTask,
 	)
 	return err
 }
@@ -544,16 +546,28 @@ func (q *Queries) RevisionInsertDraft(ctx context.Context, snapshot []byte) (int
 	return id, err
 }
 
-const scenarioDelete = `-- name: ScenarioDelete :execrows
-DELETE FROM scenarios WHERE name = $1
+const scenarioDelete = `-- name: ScenarioDelete :many
+DELETE FROM scenarios WHERE name = $1 RETURNING from_task
 `
 
-func (q *Queries) ScenarioDelete(ctx context.Context, name string) (int64, error) {
-	result, err := q.db.Exec(ctx, scenarioDelete, name)
+func (q *Queries) ScenarioDelete(ctx context.Context, name string) ([]*uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, scenarioDelete, name)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []*uuid.UUID
+	for rows.Next() {
+		var from_task *uuid.UUID
+		if err := rows.Scan(&from_task); err != nil {
+			return nil, err
+		}
+		items = append(items, from_task)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const scenarioGet = `-- name: ScenarioGet :one
@@ -612,7 +626,7 @@ func (q *Queries) ScenarioHistory(ctx context.Context, limit int32) ([]ScenarioH
 }
 
 const scenarioInsert = `-- name: ScenarioInsert :exec
-INSERT INTO scenarios (name, description, agent, tags, repeats, file, digest) VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO scenarios (name, description, agent, tags, repeats, file, digest, from_task) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `
 
 type ScenarioInsertParams struct {
@@ -623,6 +637,7 @@ type ScenarioInsertParams struct {
 	Repeats     int
 	File        []byte
 	Digest      []byte
+	FromTask    *uuid.UUID
 }
 
 func (q *Queries) ScenarioInsert(ctx context.Context, arg ScenarioInsertParams) error {
@@ -634,6 +649,7 @@ func (q *Queries) ScenarioInsert(ctx context.Context, arg ScenarioInsertParams) 
 		arg.Repeats,
 		arg.File,
 		arg.Digest,
+		arg.FromTask,
 	)
 	return err
 }

@@ -11,7 +11,9 @@ CREATE TABLE scenarios (
     tags        text[] NOT NULL,
     repeats     integer NOT NULL,
     file        bytea NOT NULL,
-    digest      bytea NOT NULL
+    digest      bytea NOT NULL,
+    -- The task that it was made from, and is erased with. A file may name one of another installation.
+    from_task   uuid
 );
 
 CREATE TABLE drafts (
@@ -57,12 +59,14 @@ CREATE TABLE cases (
     digest     bytea NOT NULL,
     revision   bigint NOT NULL REFERENCES revisions,
     behaviour  bytea NOT NULL,
+    from_task  uuid,
     verdict    text NOT NULL DEFAULT 'running',
     passed     integer NOT NULL DEFAULT 0,
     scored     integer NOT NULL DEFAULT 0,
     PRIMARY KEY (evaluation, first_slot)
 );
 CREATE INDEX cases_by_name ON cases (name, evaluation) WHERE NOT baseline;
+CREATE INDEX cases_by_task ON cases (from_task) WHERE from_task IS NOT NULL;
 
 CREATE TABLE repeats (
     evaluation uuid NOT NULL REFERENCES evaluations ON DELETE CASCADE,

@@ -47,6 +47,7 @@ SELECT DISTINCT u.email FROM approvals a JOIN users u ON u.tenant IN (a.tenant, 
 WHERE a.task = $1 AND a.state = 'open' AND CASE
     WHEN u.id::text = a.requester THEN a.for_requester
     WHEN u.id::text = ANY (a.voters) THEN false
+    WHEN 'default/admin' = ANY (a.for_roles) THEN u.tenant = 'default' AND 'admin' = ANY (u.roles)
     WHEN u.tenant = a.tenant THEN u.roles && a.for_roles
     ELSE EXISTS (SELECT FROM unnest(u.roles) AS role WHERE role = ANY (a.for_roles) AND role IN ('admin', 'approver', 'auditor'))
 END;

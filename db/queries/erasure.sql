@@ -10,6 +10,24 @@ WITH emptied AS (UPDATE commits c SET format = 0, events = '' WHERE c.task = @id
      no_task AS (DELETE FROM tasks t WHERE t.id = @id)
 INSERT INTO erasures (task) VALUES (@id);
 
+-- name: ErasureOfScenarios :execrows
+-- An evaluation that ran one keeps its figures, and starts no more repeats.
+WITH emptied AS (UPDATE cases c SET name = @stand_in, path = '', scenario = '{}' WHERE c.from_task = @task::uuid RETURNING c.evaluation),
+     ended AS (
+         UPDATE evaluations e SET
+             title = CASE WHEN e.title IN (SELECT c.name FROM cases c WHERE c.from_task = @task) THEN @stand_in ELSE e.title END,
+             stopped = CASE WHEN e.finished_at IS NULL THEN 'person' ELSE e.stopped END, finished_at = coalesce(e.finished_at, now()),
+             verdict = CASE WHEN e.finished_at IS NULL THEN 'not_run' ELSE e.verdict END
+         WHERE e.id IN (SELECT evaluation FROM emptied))
+DELETE FROM scenarios s WHERE s.from_task = @task;
+
+-- name: ErasureListTrials :many
+-- The trials of the scenarios that were made from a task, and their judges.
+SELECT x.task FROM cases c
+JOIN (SELECT r.evaluation, r.slot, r.task FROM repeats r UNION ALL SELECT j.evaluation, j.slot, j.task FROM judgements j) x
+  ON x.evaluation = c.evaluation AND x.slot >= c.first_slot AND x.slot < c.first_slot + c.repeats
+WHERE c.from_task = @task::uuid;
+
 -- name: ErasureListWithFiles :many
 SELECT task FROM erasures WHERE NOT files_removed LIMIT 1000;
 

@@ -13,10 +13,10 @@ SELECT name, file FROM scenarios WHERE (@suite::text = '' OR @suite = ANY (tags)
 SELECT file FROM scenarios WHERE name = $1;
 
 -- name: ScenarioInsert :exec
-INSERT INTO scenarios (name, description, agent, tags, repeats, file, digest) VALUES ($1, $2, $3, $4, $5, $6, $7);
+INSERT INTO scenarios (name, description, agent, tags, repeats, file, digest, from_task) VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
 
--- name: ScenarioDelete :execrows
-DELETE FROM scenarios WHERE name = $1;
+-- name: ScenarioDelete :many
+DELETE FROM scenarios WHERE name = $1 RETURNING from_task;
 
 -- name: ScenarioHistory :many
 SELECT s.name, past.evaluation, past.verdict, past.passed, past.scored
@@ -80,8 +80,8 @@ WHERE e.id = @id AND e.stopped = '' AND (e.max_cost > 0 AND so_far.cost >= e.max
 UPDATE evaluations SET verdict = $2, passed = $3, scored = $4, finished_at = coalesce(finished_at, now()) WHERE id = $1;
 
 -- name: CaseInsert :exec
-INSERT INTO cases (evaluation, first_slot, repeats, needed, baseline, name, path, scenario, digest, revision, behaviour)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
+INSERT INTO cases (evaluation, first_slot, repeats, needed, baseline, name, path, scenario, digest, revision, behaviour, from_task)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12);
 
 -- name: CaseList :many
 SELECT first_slot, repeats, needed, baseline, name, path FROM cases WHERE evaluation = $1 ORDER BY first_slot;

@@ -116,6 +116,23 @@ func TestAMonthlyBudgetHoldsAcrossTasksAndRestarts(t *testing.T) {
 	w.Ends(w.Submit("main", "Hello"), run.Completed)
 }
 
+func TestOnlyTheOperatorRaisesATenantsMonthlyBudget(t *testing.T) {
+	w := Start(t, `tenants: [{name: acme, monthly: {tokens: 1000}}]`)
+	w.Model.Replies(Say("Done."))
+	theirs := w.NewUser("acme", "admin", "approver")
+	theirs.Ends(theirs.Submit("main", strings.Repeat("word ", 700)), run.Completed)
+
+	task := theirs.Submit("main", "Hello")
+	asked := theirs.Asked(task, run.KindBudget)
+	Contains(t, Refused(t, theirs.TryDecide(asked, run.Approve, nil), http.StatusForbidden), "an admin of the tenant default")
+	inbox := func(p Person) int {
+		return len(API[journal.Page[journal.ApprovalView]](p, "GET /approvals", nil).Items)
+	}
+	Equal(t, []int{inbox(theirs), inbox(w.Person)}, []int{0, 1})
+	w.Approve(task, run.KindBudget)
+	theirs.Ends(task, run.Completed)
+}
+
 func TestSubmissionsAreBoundedAndRepeatable(t *testing.T) {
 	w := Start(t, `tenants: [{name: default, submissions_per_minute: 3}]`)
 	w.Model.Replies(Say("Done."))

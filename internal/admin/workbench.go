@@ -20,6 +20,7 @@ import (
 	"bridle/internal/model"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/task"
 	"bridle/internal/tool"
 	"bridle/internal/value"
 	"bridle/internal/yamldoc"
@@ -92,7 +93,7 @@ func (w *Workbench) RecordedCalls(ctx context.Context, by identity.Person, sourc
 		return nil, err
 	}
 	for _, id := range tasks {
-		log, err := w.Journal.Open(ctx, id)
+		log, err := w.open(ctx, by, id)
 		if errors.Is(err, fault.ErrNotFound) { // it has just been erased
 			continue
 		} else if err != nil {
@@ -150,7 +151,7 @@ func (w *Workbench) Preview(ctx context.Context, by identity.Person, shape spec.
 		response = tool.Response{Status: tool.Failed, Boundary: fault.Server, Text: "TOOL_ERROR: " + sample.Result}
 	}
 	if sample.Call != "" {
-		c, err := w.recorded(ctx, sample.Call)
+		c, err := w.recorded(ctx, by, sample.Call)
 		if err != nil {
 			return p, err
 		}
@@ -190,17 +191,25 @@ func (p *Preview) adaptArguments(arguments string, asker tool.Asker) {
 	}
 }
 
-func (w *Workbench) recorded(ctx context.Context, id string) (*run.Call, error) {
+func (w *Workbench) recorded(ctx context.Context, by identity.Person, id string) (*run.Call, error) {
 	task, number, _ := strings.Cut(id, ".")
 	taskID, _ := uuid.Parse(task) // what is not an id is that of nothing
 	n, _ := strconv.Atoi(number)
-	log, err := w.Journal.Open(ctx, taskID)
+	log, err := w.open(ctx, by, taskID)
 	if err != nil {
 		return nil, err
 	} else if log.Task.Call(n) == nil {
 		return nil, fault.NotFound("call")
 	}
 	return log.Task.Call(n), nil
+}
+
+func (w *Workbench) open(ctx context.Context, by identity.Person, id uuid.UUID) (*journal.Log, error) {
+	log, err := w.Journal.Open(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return task.ShownTo(by, log)
 }
 
 // sourceResponse undoes what the adapter of the day made of a call's result.

@@ -133,7 +133,7 @@ func (a *App) openCore(ctx context.Context) (err error) {
 func (a *App) openUseCases(ctx context.Context) error {
 	queries := db.New(a.Pool)
 	a.Tasks = &task.Service{Queries: queries, Journal: a.Journal, Config: a.Config, Hub: a.Hub}
-	a.Inbox = &inbox.Service{Queries: queries, Journal: a.Journal}
+	a.Inbox = &inbox.Service{Queries: queries, Journal: a.Journal, Config: a.Config}
 	a.Admin = &admin.Service{Config: a.Config, Servers: a.Gate.Servers, Hub: a.Hub, Log: a.Log}
 	a.People = &people.Service{Pool: a.Pool, AdminToken: a.AdminToken}
 	a.whileRunning(a.Admin.Watch)

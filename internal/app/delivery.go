@@ -33,7 +33,6 @@ func (a *App) openDelivery(context.Context) error {
 	api.Schedules(a.Site, a.Schedules)
 	deliverypage.Schedules(a.Schedules).Mount(a.Site, a.Admin)
 
-	api.Follow(a.Site, a.Tasks)
 	mcpface.Mount(a.Site, a.Tasks, a.PublicURL)
 
 	restoration := &admin.Restoration{Pool: a.Pool, Journal: a.Journal}

@@ -31,6 +31,7 @@ func (a *App) openTraces(ctx context.Context) error {
 	a.whileRunning(a.Traces.Index)
 	a.whileRunning(func(ctx context.Context) { a.Traces.Retain(ctx, a.Node.Paused) })
 	api.Traces(a.Site, a.Traces)
+	api.Follow(a.Site, a.Tasks, a.Traces)
 	tracepage.Mount(a.Site, a.Traces)
 	overviewpage.Mount(a.Site, a.Traces)
 	return nil

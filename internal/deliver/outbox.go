@@ -14,6 +14,7 @@ import (
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/run"
+	"bridle/internal/run/mask"
 	"bridle/internal/spec"
 )
 
@@ -56,28 +57,41 @@ func post(ctx context.Context, c *journal.Commit, topic spec.Topic, runs []*run.
 	if len(runs) == 0 {
 		return nil
 	}
-	view := journal.ViewOf(c.Task)
-	var body []byte
+	tenant, bodies := c.Task.Requester.Tenant, map[bool][]byte{}
+	var outcome run.Outcome
+	if conclusion := c.Task.Root().Conclusion; conclusion != nil {
+		outcome = conclusion.Account.Outcome
+	}
 	for _, to := range c.Facts.Live.Document.Destinations {
 		i := slices.IndexFunc(runs, func(r *run.Run) bool { return follows(&to, r, c.Facts) })
-		if i < 0 || !to.Takes(topic, view.Tenant, string(view.Outcome)) {
+		if i < 0 || !to.Takes(topic, tenant, string(outcome)) {
 			continue
 		}
-		if body == nil {
-			if body, err = json.Marshal(Message{topic, view}, jsontext.AllowInvalidUTF8(true)); err != nil {
+		if bodies[to.Unmasked] == nil {
+			if bodies[to.Unmasked], err = encode(c, topic, to.Unmasked); err != nil {
 				return err
 			}
 			c.Announce(live.Outbox)
 		}
 		err := c.Queries.DeliveryInsert(ctx, db.DeliveryInsertParams{
-			ID: uuid.Must(uuid.NewV7()), Task: view.ID, Run: runs[i].ID, Tenant: view.Tenant,
-			Destination: to.Name, Type: string(topic), Body: body, CreatedAt: c.Task.Now,
+			ID: uuid.Must(uuid.NewV7()), Task: c.Task.ID, Run: runs[i].ID, Tenant: tenant,
+			Destination: to.Name, Type: string(topic), Body: bodies[to.Unmasked], CreatedAt: c.Task.Now,
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func encode(c *journal.Commit, topic spec.Topic, unmasked bool) (_ []byte, err error) {
+	task := c.Task
+	if fields := c.Facts.Live.Document.Tenant(task.Requester.Tenant).Mask; len(fields) > 0 && !unmasked {
+		if task, _, err = mask.New(fields, c.History).Fold(task.ID, c.History); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(Message{topic, journal.ViewOf(task)}, jsontext.AllowInvalidUTF8(true))
 }
 
 // follows asks of the run's agent and of those that dispatched it. An agent is taken as it is now,

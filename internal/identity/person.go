@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -23,16 +24,21 @@ const TraceReader = "trace_reader"
 // DefaultTenant is the operator's tenant. Its staff use their role in every tenant.
 const DefaultTenant = "default"
 
+// Operator stands in a rule for the admins of DefaultTenant. It is no label, so nobody can be given it.
+const Operator = DefaultTenant + "/" + Admin
+
 // IsStaffRole reports whether role is built in.
 func IsStaffRole(role string) bool { return role == Admin || role == Approver || role == Auditor }
 
-var label = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.:@ -]{0,63}$`)
+var label = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}_.:@ -]*$`)
 
 // LabelForm says, for messages, what IsLabel takes.
 const LabelForm = "up to 64 letters, digits and _ . : @ -"
 
 // IsLabel reports whether text can name a tenant or a role.
-func IsLabel(text string) bool { return label.MatchString(text) && !strings.HasSuffix(text, " ") }
+func IsLabel(text string) bool {
+	return utf8.RuneCountInString(text) <= 64 && label.MatchString(text) && !strings.HasSuffix(text, " ")
+}
 
 // Fields are named JSON values: a person's attributes or a task's metadata.
 type Fields map[string]jsontext.Value
@@ -77,6 +83,9 @@ type Ref struct {
 // HasAny reports whether p may use one of roles in tenant.
 func (p Person) HasAny(tenant string, roles ...string) bool {
 	return !p.Disabled && slices.ContainsFunc(roles, func(role string) bool {
+		if role == Operator {
+			return p.IsOperator()
+		}
 		return slices.Contains(p.Roles, role) && (p.Tenant == tenant || p.Tenant == DefaultTenant && IsStaffRole(role))
 	})
 }
@@ -91,7 +100,11 @@ func (p Person) RolesEverywhere() []string {
 	if p.Tenant != DefaultTenant {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.Roles), func(role string) bool { return !IsStaffRole(role) })
+	roles := slices.DeleteFunc(slices.Clone(p.Roles), func(role string) bool { return !IsStaffRole(role) })
+	if p.IsOperator() {
+		return append(roles, Operator)
+	}
+	return roles
 }
 
 // IsOperator reports whether p may change the configuration.
@@ -100,5 +113,10 @@ func (p Person) IsOperator() bool { return p.HasAny(DefaultTenant, Admin) }
 // Sees reports whether p may see a task: as its requester, as staff who oversee its tenant, or as the
 // holder of a role that has been asked to decide something in it.
 func (p Person) Sees(tenant, requester string, asked []string) bool {
-	return p.Key() == requester || p.HasAny(tenant, Admin, Auditor) || p.HasAny(tenant, asked...)
+	return p.TakesPart(tenant, requester, asked) || p.HasAny(tenant, Admin, Auditor)
+}
+
+// TakesPart is Sees for those who do more than oversee the task.
+func (p Person) TakesPart(tenant, requester string, asked []string) bool {
+	return p.Key() == requester || p.HasAny(tenant, asked...)
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/google/uuid"
 
 	"bridle/db"
+	"bridle/internal/config"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/journal"
 	"bridle/internal/run"
+	"bridle/internal/task"
 )
 
 const maxComment = 64 << 10
@@ -21,6 +23,7 @@ const maxComment = 64 << 10
 type Service struct {
 	Queries *db.Queries
 	Journal *journal.Journal
+	Config  *config.Store
 }
 
 func parseID(id string) (task uuid.UUID, n int, ok bool) {
@@ -32,8 +35,11 @@ func parseID(id string) (task uuid.UUID, n int, ok bool) {
 
 // Open returns an approval with the whole task around it.
 func (s *Service) Open(ctx context.Context, by identity.Person, id string) (*journal.Log, *run.Approval, error) {
-	task, n, _ := parseID(id)
-	log, err := s.Journal.Open(ctx, task)
+	taskID, n, _ := parseID(id)
+	log, err := s.Journal.Open(ctx, taskID)
+	if err == nil {
+		log, err = task.ShownTo(by, log)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

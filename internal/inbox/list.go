@@ -58,7 +58,33 @@ func (s *Service) List(ctx context.Context, by identity.Person, tab Tab, cursor 
 	default:
 		return page, fault.NotFound("tab of the inbox")
 	}
-	return journal.PageOf(rows, journal.ApprovalViewOfRow, func(v journal.ApprovalView) string { return v.ID }), err
+	if err != nil {
+		return page, err
+	}
+	page = journal.PageOf(rows, journal.ApprovalViewOfRow, func(v journal.ApprovalView) string { return v.ID })
+	if tab == Mine {
+		return page, nil
+	}
+	return page, s.mask(ctx, by, rows, page.Items)
+}
+
+// mask replaces the views of others' approvals with what the person may read of them.
+func (s *Service) mask(ctx context.Context, by identity.Person, rows []db.Approval, views []journal.ApprovalView) error {
+	now, err := s.Config.Live(ctx)
+	if err != nil {
+		return err
+	}
+	for i, view := range views {
+		if view.Requester.Key == by.Key() || len(now.Document.Tenant(rows[i].Tenant).Mask) == 0 {
+			continue
+		}
+		_, a, err := s.Open(ctx, by, view.ID)
+		if err != nil {
+			return err
+		}
+		views[i] = journal.ApprovalViewOf(a)
+	}
+	return nil
 }
 
 // Waiting is the tab Mine.

@@ -20,6 +20,7 @@ type Rule struct {
 var (
 	requesterRule = Rule{Count: 1}
 	staffRule     = Rule{Roles: []string{identity.Admin, identity.Approver}, Count: 1}
+	operatorRule  = Rule{Roles: []string{identity.Operator}, Count: 1}
 )
 
 func (rule Rule) equal(other Rule) bool {
@@ -37,6 +38,8 @@ func (rule Rule) admits(p, requester identity.Person) bool {
 func (rule Rule) String() string {
 	if len(rule.Roles) == 0 {
 		return "the requester"
+	} else if rule.equal(operatorRule) {
+		return "an admin of the tenant " + identity.DefaultTenant
 	}
 	who := "someone"
 	if rule.Count > 1 {
@@ -83,6 +86,9 @@ func (r *Run) rules(kind Kind, s Subject, f Facts) (rules []Rule, expiry, remind
 		rules = []Rule{requesterRule}
 	case KindBudget, KindHandover, KindUnknown:
 		rules = []Rule{staffRule}
+		if s.Month != nil { // the operator set it, and pays
+			rules = []Rule{operatorRule}
+		}
 	case KindPlan, KindAmendment, KindWrite:
 	}
 	return rules, spec.Duration(expiry).Or(spec.DefaultExpiry), reminder

@@ -18,6 +18,7 @@ import (
 	"bridle/internal/plan"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/task"
 	"bridle/internal/tool"
 	"bridle/internal/value"
 	"bridle/internal/yamldoc"
@@ -31,12 +32,15 @@ type Capture struct {
 }
 
 // Capture turns a finished task into a scenario. With nil replacements it makes those that it suggests.
-func (s *Service) Capture(ctx context.Context, by identity.Person, task uuid.UUID, replacements []Replacement) (Capture, error) {
+func (s *Service) Capture(ctx context.Context, by identity.Person, id uuid.UUID, replacements []Replacement) (Capture, error) {
 	now, err := s.Admin.Live(ctx, by)
 	if err != nil {
 		return Capture{}, err
 	}
-	log, err := s.Journal.Open(ctx, task)
+	log, err := s.Journal.Open(ctx, id)
+	if err == nil {
+		log, err = task.Masked(log)
+	}
 	if err != nil {
 		return Capture{}, err
 	} else if log.Task.Status() != run.Finished {
@@ -54,13 +58,15 @@ func (s *Service) Capture(ctx context.Context, by identity.Person, task uuid.UUI
 		return Capture{}, fault.Invalid("A replacement changes more than a personal detail: %v", err)
 	}
 	captured.Name = value.Clean(strings.Join(strings.Fields(captured.Turns[0]), " "), 80)
+	captured.FromTask = &id
 	file, err := yamldoc.Encode(captured)
 	return Capture{File: advice(log.Task, captured, now) + string(file), Replacements: replacements}, err
 }
 
 // advice heads the file with what a person must still think about.
 func advice(t *run.Task, s *Scenario, now *spec.Config) string {
-	text := "# The assertions are suggestions. Make them say what should happen.\n"
+	text := "# The assertions are suggestions. Make them say what should happen.\n" +
+		"# This scenario is erased with its task, also by retention. Once it holds nothing personal, delete from_task to keep it.\n"
 	var lacking []string
 	for _, r := range t.Runs {
 		for _, offered := range cmp.Or(now.Role(r.Agent), &spec.Role{}).Catalogue {

@@ -105,11 +105,12 @@ func (s *Service) save(ctx context.Context, by identity.Person, file string, rep
 		}
 		err := q.ScenarioInsert(ctx, db.ScenarioInsertParams{
 			Name: saved.Name, Description: saved.Description, Agent: saved.Agent, Tags: saved.Tags, Repeats: source.Repeats, File: []byte(file), Digest: source.digest(),
+			FromTask: source.FromTask,
 		})
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, q, audit.Entry{Tenant: identity.DefaultTenant, By: by.Ref(), Action: "scenario.saved", Subject: saved.Name, Detail: "tags: " + strings.Join(saved.Tags, ", ")})
+		return audit.Record(ctx, q, audit.Entry{Tenant: identity.DefaultTenant, By: by.Ref(), Action: "scenario.saved", Subject: subject(saved.Name, source.FromTask), Detail: "tags: " + strings.Join(saved.Tags, ", ")})
 	})
 	if postgres.Violates(err, "scenarios_pkey") {
 		return Saved{}, fault.Conflict("The name %q is taken. Choose another, or edit that scenario.", saved.Name)
@@ -123,11 +124,20 @@ func (s *Service) Remove(ctx context.Context, by identity.Person, name string) e
 		return err
 	}
 	return postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		if removed, err := q.ScenarioDelete(ctx, value.Clean(name, maxName)); err != nil {
+		removed, err := q.ScenarioDelete(ctx, value.Clean(name, maxName))
+		if err != nil {
 			return err
-		} else if removed == 0 {
+		} else if len(removed) == 0 {
 			return fault.NotFound("scenario")
 		}
-		return audit.Record(ctx, q, audit.Entry{Tenant: identity.DefaultTenant, By: by.Ref(), Action: "scenario.removed", Subject: name})
+		return audit.Record(ctx, q, audit.Entry{Tenant: identity.DefaultTenant, By: by.Ref(), Action: "scenario.removed", Subject: subject(name, removed[0])})
 	})
+}
+
+// subject keeps out of the audit log a name that may quote a task, since erasure leaves the log.
+func subject(name string, fromTask *uuid.UUID) string {
+	if fromTask != nil {
+		return fromTask.String()
+	}
+	return name
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"bridle/internal/identity"
 	"bridle/internal/spec"
@@ -20,14 +21,16 @@ import (
 
 // A Scenario is one file: a situation, and what an agent must do in it.
 type Scenario struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	Tags        Several[string] `json:"tags,omitempty"`
-	Agent       string          `json:"agent,omitempty"`
-	Requester   Requester       `json:"requester,omitzero"`
-	Metadata    identity.Fields `json:"metadata,omitempty"`
-	Clock       Date            `json:"clock,omitzero"`
-	Turns       Several[string] `json:"turns"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// FromTask is the task that the scenario was made from, and is erased with.
+	FromTask  *uuid.UUID      `json:"from_task,omitzero"`
+	Tags      Several[string] `json:"tags,omitempty"`
+	Agent     string          `json:"agent,omitempty"`
+	Requester Requester       `json:"requester,omitzero"`
+	Metadata  identity.Fields `json:"metadata,omitempty"`
+	Clock     Date            `json:"clock,omitzero"`
+	Turns     Several[string] `json:"turns"`
 	World
 	Decisions Decisions `json:"decisions,omitempty"`
 
@@ -115,7 +118,7 @@ func (s *Scenario) encode() []byte {
 // digest is the same for two files that test the same thing, whatever their layout, tags and description.
 func (s *Scenario) digest() []byte {
 	bare := *s
-	bare.Description, bare.Tags = "", nil
+	bare.Description, bare.Tags, bare.FromTask = "", nil, nil
 	sum := sha256.Sum256(bare.encode())
 	return sum[:]
 }

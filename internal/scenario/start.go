@@ -128,7 +128,7 @@ func layOut(row *db.EvaluationInsertParams, sources []source, sides []*spec.Conf
 			cases = append(cases, db.CaseInsertParams{
 				Evaluation: row.ID, FirstSlot: row.Slots, Repeats: n, Needed: source.needed(n), Baseline: side > 0,
 				Name: source.Name, Path: value.Clean(source.path, 1000), Scenario: source.encode(), Digest: source.digest(),
-				Revision: config.Revision, Behaviour: config.Behaviour(role.Name),
+				Revision: config.Revision, Behaviour: config.Behaviour(role.Name), FromTask: source.FromTask,
 			})
 			model, _ := config.Document.Model(role.Model)
 			row.Slots, row.Scripted = row.Slots+n, row.Scripted || strings.HasPrefix(model.Model, "scripted")

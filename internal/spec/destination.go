@@ -31,6 +31,9 @@ type Destination struct {
 	// Plaintext lets mail go to another machine without TLS.
 	Plaintext bool `json:"plaintext,omitzero"`
 
+	// Unmasked sends the values of a tenant's masked fields too.
+	Unmasked bool `json:"unmasked,omitzero"`
+
 	// Events defaults to TaskConcluded alone.
 	Events []Topic `json:"events,omitempty"`
 	// Agents holds names or patterns, in addition to the agents that name the destination themselves.

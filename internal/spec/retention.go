@@ -7,9 +7,9 @@ import (
 
 // TenantTraces is the part of a tenant that concerns its traces.
 type TenantTraces struct {
-	// Retention is how long after its last change a finished task is erased. Zero keeps it.
+	// Retention is how long after its last change a finished task is erased. Unset, it is kept.
 	Retention Duration `json:"retention,omitzero"`
-	// Mask names the JSON fields whose values a trace hides.
+	// Mask names the JSON fields whose values only a task's requester and its deciders are shown.
 	Mask []string `json:"mask,omitempty"`
 }
 

@@ -71,6 +71,9 @@ func (s *Service) change(ctx context.Context, by identity.Person, id uuid.UUID, 
 		l.Add(records...)
 		return err
 	})
+	if err == nil {
+		log, err = ShownTo(by, log)
+	}
 	if err != nil {
 		return journal.TaskView{}, err
 	}

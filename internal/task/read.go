@@ -21,6 +21,22 @@ const lookEvery = 2 * time.Second
 
 // Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.
 func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (journal.TaskView, error) {
+	view, err := s.await(ctx, by, id, patience, hurry)
+	if err != nil || view.Requester.Key == by.Key() {
+		return view, err
+	}
+	now, err := s.Config.Live(ctx)
+	if err != nil || len(now.Document.Tenant(view.Tenant).Mask) == 0 {
+		return view, err
+	}
+	log, err := s.Open(ctx, by, id)
+	if err != nil {
+		return journal.TaskView{}, err
+	}
+	return journal.ViewOf(log.Task), nil
+}
+
+func (s *Service) await(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (journal.TaskView, error) {
 	changed, unwatch := s.Hub.Watch(live.Status(id))
 	defer unwatch()
 	for deadline := time.Now().Add(patience); ; {
@@ -46,17 +62,25 @@ func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, pat
 // Open returns a task's whole state, for its page.
 func (s *Service) Open(ctx context.Context, by identity.Person, id uuid.UUID) (*journal.Log, error) {
 	log, err := s.Journal.Open(ctx, id)
-	if err == nil && !log.Task.VisibleTo(by) {
+	if err != nil {
+		return nil, err
+	} else if !log.Task.VisibleTo(by) {
 		return nil, fault.NotFound("task")
 	}
-	return log, err
+	return ShownTo(by, log)
 }
 
 // CatchUp adds to an open task what has happened since.
 func (s *Service) CatchUp(ctx context.Context, by identity.Person, log *journal.Log) error {
-	err := s.Journal.Sync(ctx, log)
-	if err == nil && !log.Task.VisibleTo(by) {
-		return fault.NotFound("task")
+	if !hides(log, by) && len(log.Staged()) == 0 { // a masked log has only staged events
+		if err := s.Journal.Sync(ctx, log); err != nil || log.Task.VisibleTo(by) {
+			return err
+		}
+	}
+	// A new event can show that an old one held a masked value.
+	fresh, err := s.Open(ctx, by, log.Task.ID)
+	if err == nil {
+		*log = *fresh
 	}
 	return err
 }

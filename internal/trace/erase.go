@@ -70,8 +70,11 @@ func (s *Service) cancelAndErase(ctx context.Context, by identity.Ref, id uuid.U
 func (s *Service) erase(ctx context.Context, by identity.Ref, t *run.Task, why string) error {
 	if t.Active || t.Status() != run.Finished {
 		return errMoved
-	} else if len(t.Open()) > 0 {
+	} else if len(t.Open()) > 0 && t.Trial() == nil {
 		return fault.Conflict("A write of the task %s may or may not have happened. Settle that in the inbox first: erasing would lose the only record of it.", t.ID)
+	}
+	if err := s.eraseScenarios(ctx, by, t); err != nil { // first, so that a failure leaves the task to be erased again
+		return err
 	}
 	err := s.inTurn(ctx, func(q *db.Queries) error {
 		if fenced, err := q.ErasureFence(ctx, db.ErasureFenceParams{Task: t.ID, Seq: t.Seq + 1}); err != nil {
@@ -89,6 +92,29 @@ func (s *Service) erase(ctx context.Context, by identity.Ref, t *run.Task, why s
 	}
 	s.Hub.Publish(live.Log(t.ID), live.Status(t.ID), live.Inbox)
 	return s.removeFiles(ctx, t.ID)
+}
+
+// eraseScenarios removes the scenarios that were made from a task, with their trials.
+func (s *Service) eraseScenarios(ctx context.Context, by identity.Ref, t *run.Task) error {
+	err := postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
+		removed, err := q.ErasureOfScenarios(ctx, db.ErasureOfScenariosParams{Task: &t.ID, StandIn: "An erased scenario"})
+		if err != nil || removed == 0 {
+			return err
+		}
+		return audit.Record(ctx, q, audit.Entry{
+			Tenant: identity.DefaultTenant, By: by, Action: "scenario.removed", Subject: t.ID.String(), Detail: plan.Count(int(removed), "scenario") + " made from this task, with its erasure",
+		})
+	})
+	if err != nil {
+		return err
+	}
+	trials, err := db.New(s.Pool).ErasureListTrials(ctx, t.ID)
+	for _, trial := range trials {
+		if err := s.cancelAndErase(ctx, by, trial, "with the task that its scenario was made from"); err != nil && !errors.Is(err, fault.ErrNotFound) {
+			return err
+		}
+	}
+	return err
 }
 
 // removeFiles is tried again by the sweep until it succeeds.

@@ -19,6 +19,7 @@ import (
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/people"
+	"bridle/internal/run/mask"
 	"bridle/internal/spec"
 	"bridle/internal/trace/explain"
 	"bridle/internal/value"
@@ -135,7 +136,7 @@ func (s *Service) show(ctx context.Context, by identity.Person, log *journal.Log
 func (s *Service) traceOf(ctx context.Context, log *journal.Log, now *spec.Config) (_ *explain.Trace, err error) {
 	trace := &explain.Trace{
 		Task: log.Task, Records: log.Records, Pinned: map[int64]*spec.Config{},
-		Mask: explain.NewMask(now.Document.Tenant(log.Task.Requester.Tenant).Mask, log.Records),
+		Mask: mask.New(now.Document.Tenant(log.Task.Requester.Tenant).Mask, log.Records),
 	}
 	for _, r := range log.Task.Runs {
 		if trace.Pinned[r.Revision], err = s.Config.Revision(ctx, r.Revision); err != nil {

@@ -58,3 +58,9 @@ func Cut(text string, limit int) string {
 func Clean(text string, limit int) string {
 	return strings.ReplaceAll(Valid(Cut(text, limit)), "\x00", "\uFFFD")
 }
+
+// HoldsJSON reports whether a text is, as a whole, a JSON object or array.
+func HoldsJSON(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (text[0] == '{' || text[0] == '[') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}

@@ -18,6 +18,7 @@ import (
 	"bridle/internal/run"
 	"bridle/internal/task"
 	"bridle/internal/trace"
+	"bridle/internal/trace/explain"
 	"bridle/web/site"
 )
 
@@ -48,12 +49,12 @@ type fragment struct {
 }
 
 // Follow mounts a task's live stream.
-func Follow(s *site.Site, tasks *task.Service) {
+func Follow(s *site.Site, tasks *task.Service, traces *trace.Service) {
 	site.StreamOperation(s, "GET /tasks/{id}/stream", "Follow a task as server-sent events, until it finishes",
 		func(ctx context.Context, by identity.Person, in *followInput) (func(echo.Context), error) {
 			log, err := tasks.Open(ctx, by, site.ID(in.ID))
 			return func(c echo.Context) {
-				f := follower{site: s, tasks: tasks, c: c, log: log, seq: in.After, texts: map[int]string{}}
+				f := follower{site: s, tasks: tasks, c: c, log: log, trace: traces.Follow(log.Task.ID), seq: in.After, texts: map[int]string{}}
 				_ = f.follow(ctx, by) // the status has been sent, and a client resumes a stream that ends early
 			}, err
 		})
@@ -65,6 +66,7 @@ type follower struct {
 	tasks *task.Service
 	c     echo.Context
 	log   *journal.Log
+	trace func(context.Context, identity.Person) (*explain.Trace, error)
 
 	seq   int
 	view  []byte
@@ -80,7 +82,7 @@ func (f *follower) follow(ctx context.Context, by identity.Person) error {
 	defer refresh.Stop()
 	err := f.sendCommits(ctx, by)
 	for err == nil && f.log.Task.Status() != run.Finished {
-		if err = f.sendText(); err != nil || !live.Pause(ctx, followGap) {
+		if err = f.sendText(by); err != nil || !live.Pause(ctx, followGap) {
 			break
 		}
 		select {
@@ -105,14 +107,8 @@ func (f *follower) sendCommits(ctx context.Context, by identity.Person) error {
 	if err := f.tasks.CatchUp(ctx, by, f.log); err != nil {
 		return err
 	}
-	for ; f.seq < len(f.log.Records) && trace.MayRead(by, f.log.Task.Requester.Tenant); f.seq++ {
-		record := f.log.Records[f.seq]
-		data, err := json.Marshal(record.Event, jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return err
-		}
-		event := trace.Event{Run: record.Run, Seq: record.Seq, At: record.At, Kind: record.Event.Kind(), Data: data}
-		if err := site.Event(f.c, strconv.Itoa(record.Seq), encodeUpdate("event", event)); err != nil {
+	if trace.MayRead(by, f.log.Task.Requester.Tenant) {
+		if err := f.sendEvents(ctx, by); err != nil {
 			return err
 		}
 	}
@@ -126,9 +122,19 @@ func (f *follower) sendCommits(ctx context.Context, by identity.Person) error {
 	return nil
 }
 
+func (f *follower) sendEvents(ctx context.Context, by identity.Person) error {
+	t, err := f.trace(ctx, by)
+	for ; err == nil && f.seq < len(f.log.Records); f.seq++ {
+		record := t.Records[f.seq]
+		event := trace.Event{Run: record.Run, Seq: record.Seq, At: record.At, Kind: record.Event.Kind(), Data: t.EventJSON(record.Event)}
+		err = site.Event(f.c, strconv.Itoa(record.Seq), encodeUpdate("event", event))
+	}
+	return err
+}
+
 // sendText sends what the task's page shows too: replies, but not plans or files in the making.
-func (f *follower) sendText() error {
-	streams := f.site.Hub.Streaming(f.log.Task.ID)
+func (f *follower) sendText(by identity.Person) error {
+	streams := f.tasks.Streaming(by, f.log)
 	for _, r := range f.log.Task.Root().Tree() {
 		text, sent := streams[live.StreamKey{Run: r.ID}], f.texts[r.ID]
 		if r.Asking == nil || r.Asking.Purpose != run.ToAct {

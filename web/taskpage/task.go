@@ -28,7 +28,7 @@ type taskView struct {
 }
 
 func (p *Pages) view(ctx context.Context, by identity.Person, log *journal.Log) (taskView, error) {
-	v := taskView{Log: log, pages: p, viewer: by, streams: p.site.Hub.Streaming(log.Task.ID), shown: shownEvents(log)}
+	v := taskView{Log: log, pages: p, viewer: by, streams: p.tasks.Streaming(by, log), shown: shownEvents(log)}
 	for _, panel := range p.Panels {
 		content, err := panel(ctx, by, log.Task)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"bridle/internal/fault"
 	"bridle/internal/run"
+	"bridle/internal/run/mask"
 	"bridle/internal/spec"
 	"bridle/internal/value"
 )
@@ -27,7 +28,7 @@ type Trace struct {
 	Pinned     map[int64]*spec.Config
 	Deliveries []Delivery
 	// Mask is applied to every text that this package returns.
-	Mask *Mask
+	Mask *mask.Mask
 }
 
 // A Delivery is one message about the task, on its way to one destination.
@@ -160,3 +161,5 @@ func matches(pattern, name string) bool {
 	ok, _ := path.Match(pattern, name) // the configuration's patterns were checked when it was applied
 	return ok
 }
+
+var holdsJSON = value.HoldsJSON

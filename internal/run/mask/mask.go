@@ -1,4 +1,5 @@
-package explain
+// Package mask hides the values of a tenant's masked fields from those who need not read them.
+package mask
 
 import (
 	"bytes"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
@@ -32,8 +34,8 @@ type Mask struct {
 	echoes *strings.Replacer
 }
 
-// NewMask learns the fields' values from a task's log. Without fields it returns nil.
-func NewMask(fields []string, records []run.Record) *Mask {
+// New learns the fields' values from a task's log. Without fields it returns nil.
+func New(fields []string, records []run.Record) *Mask {
 	if len(fields) == 0 {
 		return nil
 	}
@@ -47,7 +49,8 @@ func NewMask(fields []string, records []run.Record) *Mask {
 	}
 	for _, record := range records {
 		if _, repeats := record.Event.(*run.Requested); !repeats {
-			m.learn(gjson.ParseBytes(encode(record.Event)), false)
+			event, _ := json.Marshal(record.Event, jsontext.AllowInvalidUTF8(true)) // it was decoded from JSON
+			m.learn(gjson.ParseBytes(event), false)
 		}
 	}
 	var pairs []string
@@ -68,15 +71,13 @@ func (m *Mask) names(field string) bool {
 	return slices.ContainsFunc(m.fields, func(f string) bool { return strings.EqualFold(f, field) })
 }
 
-func holdsJSON(text string) bool {
-	text = strings.TrimSpace(text)
-	return text != "" && (text[0] == '{' || text[0] == '[') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
 // isLimit reports whether v is a plan's limit on a masked field, which gives the value under another name.
 func (m *Mask) isLimit(v gjson.Result) bool {
-	arg := v.Get("arg").Str
-	return v.IsObject() && m.names(arg[strings.LastIndexByte(arg, '.')+1:]) && v.Get("rule").Str != "from_step"
+	return v.IsObject() && m.limits(v.Get("arg").Str, v.Get("rule").Str)
+}
+
+func (m *Mask) limits(arg, rule string) bool {
+	return slices.ContainsFunc(strings.Split(arg, "."), m.names) && rule != "from_step"
 }
 
 func (m *Mask) learn(v gjson.Result, hidden bool) {
@@ -91,7 +92,7 @@ func (m *Mask) learn(v gjson.Result, hidden bool) {
 		m.values[v.Raw] = true
 	case hidden && v.Str != "":
 		m.values[v.Str] = true
-	case holdsJSON(v.Str):
+	case value.HoldsJSON(v.Str):
 		m.learn(gjson.Parse(v.Str), false)
 	default:
 		for _, match := range m.member.FindAllStringSubmatch(v.Str, -1) {
@@ -104,10 +105,30 @@ func (m *Mask) learn(v gjson.Result, hidden bool) {
 func (m *Mask) Text(text string) string {
 	if m == nil {
 		return text
-	} else if holdsJSON(text) {
+	} else if value.HoldsJSON(text) {
 		return string(m.JSON([]byte(text)))
 	}
-	return m.echoes.Replace(m.member.ReplaceAllString(text, `${1}"`+Masked+`"`))
+	return m.cutShort(m.echoes.Replace(m.member.ReplaceAllString(text, `${1}"`+Masked+`"`)))
+}
+
+// cutShort hides the start of a value in which an abridged text ends.
+func (m *Mask) cutShort(text string) string {
+	kept, abridged := strings.CutSuffix(text, "…")
+	if !abridged {
+		return text
+	}
+	longest := 0
+	for v := range m.values {
+		for n := min(len(v), len(kept)); n >= shortestEcho && n > longest; n-- {
+			if strings.HasSuffix(kept, v[:n]) {
+				longest = n
+			}
+		}
+	}
+	if longest == 0 {
+		return text
+	}
+	return kept[:len(kept)-longest] + Masked + "…"
 }
 
 // JSON masks a valid value, and keeps it valid.

@@ -1,0 +1,47 @@
+package task
+
+import (
+	"bridle/internal/identity"
+	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run/mask"
+)
+
+func maskedFields(log *journal.Log) []string {
+	return log.Facts.Live.Document.Tenant(log.Task.Requester.Tenant).Mask
+}
+
+// hides reports whether p is kept from the task's masked values. The requester and those who are asked
+// to decide are not, since nobody may approve a write that they cannot read.
+func hides(log *journal.Log, p identity.Person) bool {
+	t := log.Task
+	return len(maskedFields(log)) > 0 && !p.TakesPart(t.Requester.Tenant, t.Requester.Key(), t.AskedRoles())
+}
+
+// ShownTo returns a log as p may read it.
+func ShownTo(p identity.Person, log *journal.Log) (*journal.Log, error) {
+	if !hides(log, p) {
+		return log, nil
+	}
+	return Masked(log)
+}
+
+// Masked returns a log without its tenant's masked values. Nothing may be appended to it.
+func Masked(log *journal.Log) (_ *journal.Log, err error) {
+	m := mask.New(maskedFields(log), log.Records)
+	if m == nil {
+		return log, nil
+	}
+	masked := &journal.Log{Facts: log.Facts}
+	masked.Task, masked.Records, err = m.Fold(log.Task.ID, log.Records)
+	return masked, err
+}
+
+// Streaming returns the text that a task's runs and commands are writing, unless p is kept from masked
+// values: half of one cannot be recognized.
+func (s *Service) Streaming(p identity.Person, log *journal.Log) map[live.StreamKey]string {
+	if hides(log, p) {
+		return nil
+	}
+	return s.Hub.Streaming(log.Task.ID)
+}
