@@ -44,8 +44,6 @@ func TestAnAgentIsMadeByKeyboardAlone(t *testing.T) {
 	b.Go(w.Client.URL + "/admin/agents/new")
 	b.TabTo("Name")
 	b.Press("sales")
-	b.TabTo("Choose among")
-	b.Press("\r")
 	b.TabTo("billing_quote")
 	b.Press(" ")
 	b.TabTo("Budget")

@@ -11,10 +11,12 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/plan"
 	"bridle/internal/spec"
+	"bridle/internal/tool"
 	"bridle/web/ui"
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Agents is the section of agents.
@@ -29,18 +31,14 @@ func Agents() Section {
 }
 
 func agentFields(now *spec.Config) []Field {
-	var tools []string
-	for _, t := range now.Tools {
-		tools = append(tools, t.Name)
-	}
 	name := NewField(Line, "name", "Name", "").Like("support").Needed()
 	name.Linkable = true
 	return slices.Concat([]Field{
 		name,
 		NewField(Line, "description", "Description", "main reads this to decide when to dispatch the agent."),
 		NewField(Prose, "instructions", "Instructions", ""),
-		NewField(Names, "tools", "Tools", "Names, or patterns with *, separated by commas.").Like("billing_*, change_plan").Picking(tools),
-		NewField(Names, "preapproved", "Granted in advance", "With reads granted, the agent looks first and a person is usually asked once, about exact writes.").Among(
+		NewField(Names, "tools", "Tools", "Names, or patterns with *, separated by commas.").Picking(toolPicks(now)),
+		NewField(Names, "preapproved", "Granted in advance", "With reads granted, the agent looks first and a person is usually asked once, about exact writes.").Starting("read").Among(
 			ui.Option{Value: "read", Label: "Reads (recommended)"},
 			ui.Option{Value: "read, local", Label: "Reads, and work in the task's own workspace"},
 			ui.Option{Label: "Nothing: it plans before any call"}),
@@ -68,9 +66,26 @@ func agentFields(now *spec.Config) []Field {
 		NewField(Names, "deliver_to", "Deliver to", "Destinations that are sent this agent's conclusions.").Picking(KeysOf(now, "destinations")),
 		NewField(Line, "require_suite", "Required suite", "A tag, such as quick. A change to this agent's prompt, model or tools goes live only once its saved scenarios with that tag pass."),
 	), Grouped("Access and dispatch",
+		NewField(Names, "tenants", "Tenants", "Only their people can use it. Empty means all."),
 		NewField(Names, "roles", "Roles", "The requester needs one of these."),
 		NewField(Names, "dispatch", "Agents that it can dispatch", "main can dispatch all, unless this is set.").Picking(KeysOf(now, "agents")),
 	))
+}
+
+// toolPicks offers a pattern for each server, then the servers' tools, then Bridle's own.
+func toolPicks(now *spec.Config) []string {
+	var patterns, served, own []string
+	for _, t := range now.Tools {
+		if t.Server == tool.Builtin {
+			own = append(own, t.Name)
+			continue
+		}
+		served = append(served, t.Name)
+		if pattern := t.Server + "_*"; strings.HasPrefix(t.Name, t.Server+"_") && !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return slices.Concat(patterns, served, own)
 }
 
 // ApprovalFields are the fields of an approval rule.
@@ -128,7 +143,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(agentPath(now, role.Name)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 91, Col: 43}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 106, Col: 43}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {
@@ -141,7 +156,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(role.Name)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 91, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 106, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -154,7 +169,7 @@ func agentList(now *spec.Config) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(role.Description)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 92, Col: 26}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 107, Col: 26}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -168,7 +183,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Stages), "stage"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 95, Col: 45}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 110, Col: 45}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -178,7 +193,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Delegates), "agent"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 97, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 112, Col: 48}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -188,7 +203,7 @@ func agentList(now *spec.Config) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(plan.Count(len(role.Catalogue), "tool"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 99, Col: 47}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/adminpage/agents.templ`, Line: 114, Col: 47}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {

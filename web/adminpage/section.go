@@ -35,8 +35,10 @@ type Section struct {
 	List func(ctx context.Context, by identity.Person, now *spec.Config, query url.Values) (templ.Component, error)
 	// Detail, if set, renders more about a saved item, above its form.
 	Detail func(ctx context.Context, by identity.Person, now *spec.Config, key string) (templ.Component, error)
-	// Actions, if set, stands beside the button that adds an item.
+	// Actions, if set, offers another way to add items.
 	Actions templ.Component
+	// Posts are the section's own actions, by their paths below its address.
+	Posts map[string]site.Handler
 }
 
 // EditPath is the address of an item's form.
@@ -59,6 +61,9 @@ func (section Section) Mount(s *site.Site, operator *admin.Service) {
 	s.Get(p.path()+"/edit", p.edit)
 	s.Post(p.path(), p.save)
 	s.Post(p.path()+"/remove", p.remove)
+	for path, action := range section.Posts {
+		s.Post(p.path()+path, action)
+	}
 }
 
 func (p sectionPages) path() string { return "/admin/" + p.Name }
@@ -84,7 +89,9 @@ type form struct {
 	// problem is what is wrong and belongs to no one field.
 	problem string
 	saved   bool
-	detail  templ.Component
+	// setup is read after a save, to say what comes next.
+	setup  Setup
+	detail templ.Component
 }
 
 // open returns the form of the item that the request names, as it is stored.
@@ -120,7 +127,11 @@ func (p sectionPages) edit(c echo.Context, by identity.Person) error {
 			f.fields[i].Value = given
 		}
 	}
-	f.saved = c.QueryParams().Has("saved")
+	if f.saved = c.QueryParams().Has("saved"); f.saved {
+		if f.setup, err = SetupOf(c.Request().Context(), p.admin, by); err != nil {
+			return err
+		}
+	}
 	return p.show(c, http.StatusOK, f)
 }
 

@@ -24,9 +24,9 @@ type Card struct {
 	InInbox bool
 }
 
-// elementID changes with whatever a person must look at again. While it stands, live updates leave
+// ElementID changes with whatever a person must look at again. While it stands, live updates leave
 // the open card, and so what is typed in it, alone.
-func (c Card) elementID() string {
+func (c Card) ElementID() string {
 	return fmt.Sprintf("approval-%s-%s-%d", c.Digest, c.State, len(c.Votes))
 }
 
@@ -160,7 +160,16 @@ func (c Card) ending() string {
 	}
 	last := c.Votes[len(c.Votes)-1]
 	words := map[run.Verdict]string{run.Answer: "Answered", run.Revise: "Sent back", run.Happened: "Found done", run.DidNotHappen: "Found not done"}
-	return cmp.Or(words[last.Verdict], ui.Capital(string(c.State))) + " by " + last.By.Name
+	if c.Type == run.KindWrite {
+		words[run.Approve] = "Confirmed"
+	}
+	var names []string
+	for _, vote := range c.Votes {
+		if vote.Verdict == last.Verdict {
+			names = append(names, vote.By.Name)
+		}
+	}
+	return cmp.Or(words[last.Verdict], ui.Capital(string(c.State))) + " by " + strings.Join(names, " and ")
 }
 
 func (c Card) spent() string {
@@ -170,4 +179,12 @@ func (c Card) spent() string {
 		words += fmt.Sprintf(", $%.2f", spent.Cost)
 	}
 	return words
+}
+
+// afterVote says where an approval stands, to someone who has just voted on it.
+func (c Card) afterVote() string {
+	if c.State == run.Undecided {
+		return "Still waiting for " + c.waitsFor()
+	}
+	return c.ending()
 }

@@ -37,7 +37,7 @@ func (c Card) Render() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.elementID()).Resolve(ctx)
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.ElementID()).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inboxpage/card.templ`, Line: 12, Col: 29}
 			}
@@ -167,7 +167,7 @@ func (c Card) Render() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.elementID()).Resolve(ctx)
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(c.ElementID()).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/inboxpage/card.templ`, Line: 38, Col: 29}
 			}
@@ -370,7 +370,7 @@ func (c Card) subject() templ.Component {
 			}
 		}
 		for _, vote := range c.Votes {
-			if vote.Comment != "" || c.State == run.Undecided || len(c.Votes) > 1 {
+			if vote.Comment != "" || c.State == run.Undecided || vote.Verdict != c.Votes[len(c.Votes)-1].Verdict {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<p><strong>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -107,7 +107,13 @@ func (p pages) show(c echo.Context, by identity.Person) error {
 	if err := p.load(c.Request().Context(), by, v); err != nil {
 		return err
 	}
-	return p.Page(c, ui.Page{Title: "Inbox", Width: ui.Wide, Live: "/inbox/live" + v.query(v.cursor) + "&id=" + url.QueryEscape(v.id)}, screen(v))
+	var decided *Card
+	if v.after != "" {
+		if _, approval, err := p.inbox.Open(c.Request().Context(), by, v.after); err == nil { // the inbox matters more than this line
+			decided = &Card{Approval: approval}
+		}
+	}
+	return p.Page(c, ui.Page{Title: "Inbox", Width: ui.Wide, Live: "/inbox/live" + v.query(v.cursor) + "&id=" + url.QueryEscape(v.id)}, inboxPage(v, decided))
 }
 
 // loadGap spaces an open page's readings, since any approval anywhere wakes it.

@@ -188,7 +188,7 @@ func (s stepView) row() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else {
+		} else if s.referredTo() {
 			templ_7745c5c3_Err = ui.Text("step \""+s.ID+"\"").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -33,6 +33,15 @@ func (c Card) steps() []stepView {
 // reachesOut reports whether the step can change anything outside, or carry anything there.
 func (s stepView) reachesOut() bool { return s.Effect == tool.Write || s.Outbound }
 
+// referredTo reports whether a limit takes its value from the step, whose id a reader then needs.
+func (s stepView) referredTo() bool {
+	return slices.ContainsFunc(s.card.Plan.Steps, func(other plan.Step) bool {
+		return slices.ContainsFunc(other.Limits, func(limit plan.Limit) bool {
+			return limit.Rule == plan.FromStep && strings.HasPrefix(plain(value.OfText(string(limit.Value))), s.ID)
+		})
+	})
+}
+
 func (s stepView) field(name string) string { return fmt.Sprintf("step.%d.%s", s.index, name) }
 
 func (s stepView) calls() string {
@@ -63,7 +72,7 @@ func (s stepView) arguments() (all []argumentView) {
 		if i < 0 {
 			i, all = len(all), append(all, argumentView{name: limit.Arg, rules: s.rulesFor(limit.Arg)})
 		}
-		all[i].conditions = append(all[i].conditions, limit.Condition())
+		all[i].conditions = append(all[i].conditions, condition(limit))
 		if limit.Rule == plan.Equals {
 			all[i].origins, all[i].rules = s.card.origins(value.OfText(string(limit.Value))), nil
 		}
@@ -79,6 +88,14 @@ func (s stepView) arguments() (all []argumentView) {
 		all = append(all, argumentView{name: name, open: true, conditions: []string{"left open, optional"}, rules: s.rulesFor(name)})
 	}
 	return all
+}
+
+// condition words a limit, with a fixed text of several lines set out as lines.
+func condition(limit plan.Limit) string {
+	if text, _ := value.OfText(string(limit.Value)).(string); limit.Rule == plan.Equals && strings.Contains(text, "\n") {
+		return "exactly these lines:\n“" + text + "”"
+	}
+	return limit.Condition()
 }
 
 func (s stepView) rulesFor(argument string) []plan.Rule {

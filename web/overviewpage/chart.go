@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"bridle/internal/fault"
-	"bridle/internal/plan"
 	"bridle/internal/run"
 	"bridle/internal/trace"
 	"bridle/internal/trace/explain"
@@ -42,7 +40,7 @@ func (s scope) counted(sums []trace.Sum, filter string, words func(string) strin
 		return nil
 	}
 	for _, sum := range sums {
-		bars = append(bars, bar{label: words(sum.Name), figure: strconv.FormatInt(sum.Count, 10), href: s.traces(filter, sum.Name), tone: ui.Info, size: float64(sum.Count)})
+		bars = append(bars, bar{label: words(sum.Name), figure: ui.Number(sum.Count), href: s.traces(filter, sum.Name), tone: ui.Info, size: float64(sum.Count)})
 	}
 	return bars
 }
@@ -69,7 +67,7 @@ func (s scope) banded(sums []trace.Sum, measure trace.Measure) []bar {
 
 func (s scope) undelivered(o trace.Overview) (bars []bar) {
 	for _, sum := range o.Undelivered {
-		bars = append(bars, bar{sum.Name, strconv.FormatInt(sum.Count, 10), s.traces("undelivered", "true", "from", ""), ui.Bad, float64(sum.Count)})
+		bars = append(bars, bar{sum.Name, ui.Number(sum.Count), s.traces("undelivered", "true", "from", ""), ui.Bad, float64(sum.Count)})
 	}
 	return bars
 }
@@ -82,7 +80,7 @@ func (s scope) costs(sums []trace.Sum, filter string) (bars []bar) {
 	for _, sum := range sums[:min(mostBars, len(sums))] {
 		b := bar{sum.Name, explain.Cost(sum.Amount), s.traces(filter, sum.Name), ui.Info, sum.Amount}
 		if amount(sums) == 0 {
-			b.figure, b.size = plan.Count(int(sum.Tokens), "token"), float64(sum.Tokens)
+			b.figure, b.size = ui.Number(sum.Tokens)+" tokens", float64(sum.Tokens)
 		}
 		bars = append(bars, b)
 	}

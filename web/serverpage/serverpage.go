@@ -29,10 +29,8 @@ func Mount(s *site.Site, servers admin.ServerSignIns) {
 	adminpage.Section{
 		Name: "servers", Title: "Servers", Noun: "server", About: "The MCP servers whose tools agents can be given.",
 		Fields: p.fields, List: p.list, Detail: p.detail, Actions: importLink(),
+		Posts: map[string]site.Handler{"/check": p.check, "/accept": p.accept, "/values": p.supply},
 	}.Mount(s, servers.Service)
-	s.Post("/admin/servers/check", p.check)
-	s.Post("/admin/servers/accept", p.accept)
-	s.Post("/admin/servers/values", p.supply)
 	s.Get(importPath, p.showImport)
 	s.Post(importPath, p.doImport)
 
@@ -50,13 +48,12 @@ func (p pages) fields(*spec.Config) []adminpage.Field {
 	return slices.Concat([]adminpage.Field{
 		field(adminpage.Line, "name", "Name", "Its tools are offered as NAME_TOOL.").Like("billing").Needed(),
 		field(adminpage.Line, "url", "Address", "For a server that is reached over HTTP.").Like("http://127.0.0.1:9000/mcp"),
+		field(adminpage.Line, "command", "Command", "Or a program to start. It runs on Bridle's machine, as Bridle's user.").Like("npx"),
+		field(adminpage.Lines, "args", "Arguments", "The program's, one a line."),
 		field(adminpage.Flag, "trust_hints", "Believe the server when it says that a tool only reads", "Otherwise every tool counts as a write until you say so."),
-	}, adminpage.Grouped("Or a program to start",
-		field(adminpage.Line, "command", "Command", "It runs on Bridle's machine, as Bridle's user.").Like("npx"),
-		field(adminpage.Lines, "args", "Arguments", "One a line."),
-		field(adminpage.Pairs, "env", "Environment", "NAME=VALUE, one a line. Values are stored encrypted."),
-	), adminpage.Grouped("Headers",
-		field(adminpage.Pairs, "headers", "Headers", "One a line. Values are stored encrypted.").Like("Authorization=Bearer …"),
+	}, adminpage.Grouped("Environment and headers",
+		field(adminpage.Pairs, "env", "Environment", "For a program: NAME=VALUE, one a line. Values are stored encrypted."),
+		field(adminpage.Pairs, "headers", "Headers", "For an address: one a line. Values are stored encrypted.").Like("Authorization=Bearer …"),
 	), adminpage.Grouped("Signing in (OAuth)",
 		field(adminpage.Line, "oauth/grant", "Who signs in", "").Among(
 			ui.Option{Label: "Nobody"},

@@ -2,11 +2,14 @@ package taskpage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"bridle/internal/journal"
 	"bridle/internal/run"
 	"bridle/internal/tool"
+	"bridle/internal/value"
 	"bridle/web/ui"
 )
 
@@ -57,6 +60,23 @@ func entryAt(r *run.Run, seq int) *run.Entry {
 
 // shownCall is false for a call that has a card or a child run to stand for it.
 func shownCall(c *run.Call) bool { return !c.IsControl() && c.State != run.Held }
+
+// inWords gives arguments as names and values, for a reader who does not read JSON.
+func inWords(arguments string) string {
+	members, err := value.ParseObject([]byte(arguments))
+	if err != nil {
+		return arguments
+	}
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if text, ok := members[name].(string); ok {
+			words = append(words, name+": “"+text+"”")
+		} else {
+			words = append(words, name+": "+string(value.Encode(members[name])))
+		}
+	}
+	return strings.Join(words, ", ")
+}
 
 func callBadge(c *run.Call) (ui.Tone, string) {
 	switch {

@@ -2,14 +2,18 @@ package taskpage
 
 import (
 	"context"
+	"net/url"
 	"slices"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"bridle/internal/admin"
 	"bridle/internal/identity"
 	"bridle/internal/journal"
+	"bridle/internal/live"
+	"bridle/internal/run"
 	"bridle/internal/task"
+	"bridle/web/adminpage"
 	"bridle/web/site"
 	"bridle/web/ui"
 )
@@ -20,13 +24,7 @@ type homeView struct {
 	Suggestions []Suggestion
 	Attachments bool
 	Recent      journal.Page[journal.TaskView]
-	// Setup is empty once every step of it is done.
-	Setup []setupStep
-}
-
-type setupStep struct {
-	Label, Href string
-	Done        bool
+	Setup       adminpage.Setup
 }
 
 func (p *Pages) home(c echo.Context, by identity.Person) (err error) {
@@ -39,29 +37,32 @@ func (p *Pages) home(c echo.Context, by identity.Person) (err error) {
 		return err
 	}
 	if by.IsOperator() {
-		if v.Setup, err = p.setup(ctx, by); err != nil {
+		if v.Setup, err = adminpage.SetupOf(ctx, p.admin, by); err != nil {
 			return err
 		}
 	}
-	return p.site.Page(c, ui.Page{Title: "Home"}, home(v))
+	page := ui.Page{Title: "Home"}
+	if slices.ContainsFunc(v.Recent.Items, func(t journal.TaskView) bool { return t.Status != run.Finished }) {
+		page.Live = "/tasks/live?cursor=" + url.QueryEscape(c.QueryParam("cursor"))
+	}
+	return p.site.Page(c, page, home(v))
 }
 
-func (p *Pages) setup(ctx context.Context, by identity.Person) ([]setupStep, error) {
-	now, err := p.admin.Live(ctx, by)
+// streamHome keeps the statuses of the listed tasks current.
+func (p *Pages) streamHome(c echo.Context, by identity.Person) error {
+	cursor := c.QueryParam("cursor")
+	listed, err := p.tasks.Mine(c.Request().Context(), by, cursor)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	servers, err := p.admin.ServerStatuses(ctx, by)
-	_, hasModel := now.Document.Model("")
-	steps := []setupStep{
-		{"Add a model", "/admin/models/new", hasModel},
-		{"Connect an MCP server", "/admin/servers/new", slices.ContainsFunc(servers, func(s admin.ServerStatus) bool { return s.Tools > 0 })},
-		{"Give an agent its tools", "/admin/agents/new", len(now.Document.Agents) > 0},
+	var topics []live.Topic
+	for _, t := range listed.Items {
+		topics = append(topics, live.Status(t.ID))
 	}
-	if !slices.ContainsFunc(steps, func(s setupStep) bool { return !s.Done }) {
-		return nil, err
-	}
-	return steps, err
+	return p.site.Stream(c, by, func(ctx context.Context, by identity.Person) (templ.Component, error) {
+		tasks, err := p.tasks.Mine(ctx, by, cursor)
+		return ui.Update("recent", recent(tasks)), err
+	}, topics...)
 }
 
 func (p *Pages) submit(c echo.Context, by identity.Person) error {

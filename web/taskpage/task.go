@@ -3,6 +3,7 @@ package taskpage
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/run"
+	"bridle/web/inboxpage"
 	"bridle/web/site"
 	"bridle/web/ui"
 )
@@ -43,6 +45,14 @@ func (p *Pages) view(ctx context.Context, by identity.Person, log *journal.Log) 
 func (v taskView) path() string { return "/tasks/" + v.Task.ID.String() }
 
 func (v taskView) isRequester() bool { return v.viewer.Key() == v.Task.Requester.Key() }
+
+// laterDecision returns what waits for the viewer, unless it is the first card and so in sight.
+func (v taskView) laterDecision() *inboxpage.Card {
+	if i := slices.IndexFunc(v.Task.Approvals, func(a *run.Approval) bool { return a.State == run.Undecided && a.WaitsFor(v.viewer) }); i > 0 {
+		return &inboxpage.Card{Approval: v.Task.Approvals[i]}
+	}
+	return nil
+}
 
 func (p *Pages) show(c echo.Context, by identity.Person) error {
 	log, err := p.tasks.Open(c.Request().Context(), by, site.ID(c.Param("id")))

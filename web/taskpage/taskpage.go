@@ -45,6 +45,7 @@ func Mount(s *site.Site, tasks *task.Service, operator *admin.Service) *Pages {
 	s.Nav(site.NavLink{Label: "Home", Href: "/"})
 	s.Get("/", p.home)
 	s.Upload("/tasks", MaxUpload, p.submit)
+	s.Get("/tasks/live", p.streamHome)
 	s.Get("/tasks/:id", p.show)
 	s.Get("/tasks/:id/live", p.stream)
 	s.Post("/tasks/:id/messages", p.message)

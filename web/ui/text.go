@@ -76,6 +76,14 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%.0f days", d.Hours()/24)
 }
 
+// Number writes a count with its thousands set apart.
+func Number[N int | int32 | int64](n N) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
 // Size words a number of bytes.
 func Size(bytes int64) string {
 	switch {
