@@ -22,7 +22,7 @@ func TestFromATaskToItsAdapterByKeyboardAlone(t *testing.T) {
 	press("Inbox")
 	b.Sees("Open the task")
 	b.Press("a")
-	b.Sees("Nothing waits for you")
+	b.Sees("Nothing waits for you", "Write: Confirmed by admin@example.com.")
 
 	press("Home")
 	b.Sees("Your tasks")

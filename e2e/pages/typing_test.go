@@ -58,6 +58,7 @@ func TestARefusedFormKeepsEvenItsSecretAndLeadsToTheProblem(t *testing.T) {
 	b.Click("Save")
 	b.Sees("Nothing was changed.", "Give a number")
 	Equal(t, b.Focused(), "Context size, in tokens")
+	b.Screenshot("refused")
 	b.Holds("Name", "second")
 	b.Holds("API key", "sample-key")
 
@@ -94,12 +95,14 @@ func TestAnOutageShowsAndCostsNothing(t *testing.T) {
 	b.Click("Submit")
 	b.Sees("Bridle did not answer")
 	b.Holds("Task", "Hello")
+	b.Screenshot("outage")
 
 	away.Store(false)
 	b.TabTo("Submit")
 	b.Press("\r\r")
 	<-held
 	during := b.Text()
+	b.Screenshot("working")
 	close(release)
 	Contains(t, during, "Working…")
 	b.Sees("Hello.")
@@ -114,4 +117,22 @@ func TestBeingSignedOutCostsNothing(t *testing.T) {
 	b.Click("Submit")
 	b.Sees("You are signed out")
 	b.Holds("Task", "A long task")
+}
+
+func TestHomeFollowsItsTasksAroundWhatIsTyped(t *testing.T) {
+	w := Start(t)
+	w.Model.Replies(changePlan)
+	b := asAdmin(w, w.Client.URL)
+	b.Fill("Task", "Change my plan")
+	b.Fill("Agent", "support")
+	b.Click("Submit")
+	b.Sees("wants to take 1 step")
+	task := b.Eval("location.pathname")
+	b.Click("Home")
+	b.Sees("Your tasks", "Waiting")
+	b.Press("Half a ")
+	OK(t, w.Try("POST "+task+"/cancel", nil))
+	b.Sees("Cancelled")
+	b.Press("thought")
+	b.Holds("Task", "Half a thought")
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
@@ -25,7 +26,7 @@ var markdown = goldmark.New(
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500)),
-		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 100)))),
+		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 100), util.Prioritized(headingsInOrder{}, 200)))),
 	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
 	goldmark.WithRendererOptions(html.WithHardWraps()),
 )
@@ -49,6 +50,20 @@ func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.C
 		}
 		image.Parent().ReplaceChild(image.Parent(), image, link)
 	}
+}
+
+// headingsInOrder puts a text's headings below the page's own, with no level skipped, since screen readers move by them.
+type headingsInOrder struct{}
+
+func (headingsInOrder) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
+	var above []int
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
+		if heading, ok := node.(*ast.Heading); ok && entering {
+			above = append(slices.DeleteFunc(above, func(level int) bool { return level >= heading.Level }), heading.Level)
+			heading.Level = min(1+len(above), 6)
+		}
+		return ast.WalkContinue, nil
+	})
 }
 
 // Markdown shows a model's text.
