@@ -89,7 +89,7 @@ func inboxPage(v *view, decided *Card) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " <span class=\"small muted roomy\"><kbd>J</kbd> next <kbd>K</kbd> previous</span>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, " <span class=\"small muted roomy inbox-keys\"><kbd>J</kbd> next <kbd>K</kbd> previous</span>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
