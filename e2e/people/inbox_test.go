@@ -110,10 +110,10 @@ agents: [{name: support, tools: ["billing_*"], budget: {steps: 5}}]`)
 	b.Click("Raise the budget")
 	b.Sees("I lack access.")
 	b.Click("Take it over")
-	b.Sees("Start it again in my name")
+	b.Sees("Start it again in your name")
 	me.Ends(task, run.HandedOver)
 	w.Model.Replies(Say(`{"answer": "Started again."}`))
-	b.Click("Start it again in my name")
+	b.Click("Start it again in your name")
 	b.Sees("Started again.")
 }
 

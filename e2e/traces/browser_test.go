@@ -69,7 +69,7 @@ func TestFromAChartToTheCauseInABrowser(t *testing.T) {
 	b.Press("f")
 	b.Sees("The grant's decision")
 	b.Fill("Rows to show", "faults")
-	b.Click("Filter")
+	b.Click("Search")
 	b.Sees("overloaded")
 	Lacks(t, b.Text(), "Tools granted")
 

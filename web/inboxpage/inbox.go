@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -116,15 +115,9 @@ func (p pages) show(c echo.Context, by identity.Person) error {
 	return p.Page(c, ui.Page{Title: "Inbox", Width: ui.Wide, Live: "/inbox/live" + v.query(v.cursor) + "&id=" + url.QueryEscape(v.id)}, inboxPage(v, decided))
 }
 
-// loadGap spaces an open page's readings, since any approval anywhere wakes it.
-const loadGap = 400 * time.Millisecond
-
 func (p pages) stream(c echo.Context, by identity.Person) error {
 	v := viewIn(c)
-	var loaded time.Time
 	return p.Stream(c, by, func(ctx context.Context, by identity.Person) (templ.Component, error) {
-		live.Pause(ctx, time.Until(loaded.Add(loadGap)))
-		loaded = time.Now()
 		return ui.Update("inbox", screen(v)), p.load(ctx, by, v)
 	}, live.Inbox)
 }

@@ -46,7 +46,7 @@ func (s *Site) Stream(c echo.Context, by identity.Person, view View, topics ...l
 	defer refresh.Stop()
 
 	page, count := &part{c: c, view: view}, &part{c: c, view: s.countView}
-	err := page.send(ctx, by) // first, so that a refusal is still a status
+	err := page.send(ctx, by)   // first, so that a refusal is still a status
 	var decided <-chan struct{} // nil while a recount is due
 	recount := time.After(0)
 	for err == nil {

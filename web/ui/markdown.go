@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	table "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
@@ -26,7 +27,7 @@ var markdown = goldmark.New(
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500)),
-		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 100), util.Prioritized(headingsInOrder{}, 200)))),
+		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 100), util.Prioritized(navigable{}, 200)))),
 	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
 	goldmark.WithRendererOptions(html.WithHardWraps()),
 )
@@ -52,15 +53,18 @@ func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.C
 	}
 }
 
-// headingsInOrder puts a text's headings below the page's own, with no level skipped, since screen readers move by them.
-type headingsInOrder struct{}
+// navigable suits a text to screen readers and keyboards. Its headings go below the page's own, with
+// no level skipped, and its tables, which may scroll, take the focus.
+type navigable struct{}
 
-func (headingsInOrder) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
+func (navigable) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
 	var above []int
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
 		if heading, ok := node.(*ast.Heading); ok && entering {
 			above = append(slices.DeleteFunc(above, func(level int) bool { return level >= heading.Level }), heading.Level)
 			heading.Level = min(1+len(above), 6)
+		} else if node.Kind() == table.KindTable {
+			node.SetAttributeString("tabindex", "0")
 		}
 		return ast.WalkContinue, nil
 	})
