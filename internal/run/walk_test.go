@@ -1,0 +1,163 @@
+package run_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"bridle/internal/run"
+	"bridle/internal/tool"
+	"bridle/internal/value"
+)
+
+var walks = flag.Uint64("walks", 300, "how many random stories are played")
+
+const company = `
+agents:
+  - {name: clerk, tools: ["shop_*"], preapproved: [read], dispatch: [planner, line], budget: {steps: 12}}
+  - {name: planner, tools: ["shop_*"], budget: {steps: 4}}
+  - {name: line, stages: [planner, [planner, talker]]}
+  - {name: talker}`
+
+// TestG3G5G6HoldWhateverHappensInWhateverOrder plays the model, the tools, the people and the crashes at random.
+func TestG3G5G6HoldWhateverHappensInWhateverOrder(t *testing.T) {
+	changes := []string{`tools: [{source: shop/refund}]`, `tools: [{source: shop/quote, effect: write}]`, `agents: [{name: planner, tools: [shop_quote]}]`}
+	configs := configured(t, append([]string{company}, changes...)...).facts.Pinned
+	writes := 0
+	for seed := range *walks {
+		w := &walk{story: &story{T: t, task: &run.Task{}, facts: run.Facts{Now: time.Unix(0, 0), Requester: ann, Live: configs[2], Pinned: configs}}, Rand: rand.New(rand.NewPCG(seed, 0))}
+		w.happen(run.Submit(run.Submitted{Requester: ann}, run.Started{Agent: pick(w, "clerk", "planner", "line"), Brief: "Help", Revision: 2})...)
+		for range 150 {
+			w.stumble()
+			if fault := w.fault(); fault != "" {
+				t.Fatalf("seed %d, event %d: %s", seed, w.task.Seq, fault)
+			}
+		}
+		w.happen(run.Cancel(w.task, ann.Ref())...)
+		w.happen(run.Interrupted(w.task, w.facts.Now)...)
+		if slices.ContainsFunc(w.task.Runs, func(r *run.Run) bool { return r.Conclusion == nil }) {
+			t.Fatalf("seed %d: a run outlived a cancel", seed)
+		}
+		writes += len(slices.DeleteFunc(w.sent, func(i *run.Intended) bool { return i.Effect != tool.Write }))
+	}
+	if writes < int(*walks) {
+		t.Fatalf("only %d writes were sent, which shows little", writes)
+	}
+}
+
+type walk struct {
+	*story
+	*rand.Rand
+}
+
+func pick[T any](w *walk, choices ...T) T { return choices[w.IntN(len(choices))] }
+
+// stumble makes one thing happen: mostly something that the task waits for.
+func (w *walk) stumble() {
+	var awaited []func()
+	for _, r := range w.task.Runs {
+		if r.Asking != nil {
+			awaited = append(awaited, func() { w.happen(w.reply(r)) })
+		}
+	}
+	for _, c := range w.task.Calls {
+		if c.State == run.Flying {
+			awaited = append(awaited, func() { w.happen(c.Outcome(w.response(), w.facts.Now)) })
+		}
+	}
+	for _, a := range w.task.Open() {
+		awaited = append(awaited, func() { w.decide(a) })
+	}
+	if len(awaited) > 0 && w.IntN(8) > 0 {
+		pick(w, awaited...)()
+		return
+	}
+	var records []run.Record
+	switch w.IntN(12) {
+	case 0:
+		records = run.Cancel(w.task, ann.Ref())
+	case 1:
+		records = run.Interrupted(w.task, w.facts.Now)
+	case 2:
+		records, _ = run.Message(w.task, "Also this.", ann.Ref(), w.facts.Live.Revision) // a refusal changes nothing
+	case 3, 4, 5:
+		records, _ = run.Retry(w.task, w.facts.Live.Revision)
+	case 6:
+		w.facts.Live = w.facts.Pinned[min(w.facts.Live.Revision+1, int64(len(w.facts.Pinned)))]
+	default:
+		w.facts.Now = w.facts.Now.Add(pick(w, time.Second, time.Minute, time.Minute, 4*24*time.Hour))
+	}
+	w.happen(records...)
+}
+
+func (w *walk) reply(r *run.Run) run.Record {
+	shop := func() string { return pick(w, "shop_quote", "shop_refund", "shop_mail") }
+	step := func() string {
+		return fmt.Sprintf(`{"intent":"Use it","tool":%q,"required":%t,"max_calls":2,"limits":[%s]}`, shop(), w.IntN(5) == 0, pick(w, "", `{"arg":"id","rule":"equals","value":"1"}`))
+	}
+	plan := fmt.Sprintf(`{"summary":"Plan %d","steps":[%s,%s,%s]}`, w.task.Seq, step(), step(), step())
+	reply := &run.Replied{}
+	switch n := w.IntN(20); {
+	case n == 0:
+		return r.Failure(&run.ModelError{Cause: "broken", Retryable: w.IntN(2) == 0}, w.facts.Now)
+	case n < 4:
+		reply.Text = pick(w, "Done.", "Done.", "", `{"question":"Which?"}`, `{"handover":"Too hard."}`)
+	case r.Asking.Purpose == run.ToPlan && n < 19:
+		reply.Text = plan
+	default:
+		for range 1 + w.IntN(3) {
+			call := run.Proposed{Name: shop(), Arguments: pick[value.Bytes](w, `{"id":"1"}`, `{"id":"1"}`, `{"id":"2"}`, `{}`)}
+			reply.Calls = append(reply.Calls, pick(w, call, call, call, call, call, run.Proposed{Name: "propose_plan", Arguments: value.Bytes(plan)},
+				run.Proposed{Name: "dispatch", Arguments: pick[value.Bytes](w, `{"agent":"planner","brief":"Part"}`, `{"agent":"line","brief":"Part"}`)},
+				pick(w, run.Proposed{Name: "ask_requester", Arguments: `{"question":"Which?"}`}, run.Proposed{Name: "nothing"})))
+		}
+	}
+	return run.Record{Run: r.ID, Event: reply}
+}
+
+func (w *walk) response() tool.Response {
+	return pick(w, done, done, done, noReply, tool.Response{Status: tool.Failed}, tool.Response{Status: tool.Unsent, Retryable: true},
+		tool.Response{Status: tool.NeedsInput, Input: &tool.Input{Question: "Sure?"}})
+}
+
+func (w *walk) decide(a *run.Approval) {
+	verdicts := a.Type.Verdicts()
+	d := run.Decision{Verdict: pick(w, verdicts[0], verdicts[0], pick(w, verdicts...)), Digest: a.Digest, Comment: "So be it."}
+	records, err := run.Decide(a, ann, d, w.facts)
+	w.ok(err)
+	w.happen(records...)
+}
+
+// fault names a guarantee that the task's state breaks, if any.
+func (w *walk) fault() string {
+	t, unsettled := w.task, 0
+	for _, c := range t.Calls {
+		if !c.IsWrite() {
+			continue
+		}
+		step, _ := c.Run.Grant.Step(c.Intent.Step)
+		fixed := step.Effect == tool.Write && string(c.Intent.Wire) == []string{`{}`, `{"id":"1"}`}[len(step.Limits)]
+		if !fixed && (c.Confirmed == nil || string(c.Confirmed.Wire) != string(c.Intent.Wire)) {
+			return fmt.Sprintf("nobody saw the write %s under %+v", c.Intent.Wire, step)
+		}
+		if c.Run.Used(step.ID) > step.MaxCalls {
+			return "a step made too many calls"
+		}
+		if c.State == run.Flying || c.Result.Status == tool.Unknown {
+			unsettled++
+		}
+		if c.State != run.Flying && c.Result.Status == tool.Unknown && c.Run.Conclusion != nil && c.Approval.State != run.Undecided {
+			return "a write in doubt has nobody to settle it"
+		}
+	}
+	switch {
+	case unsettled > 1:
+		return "a write went out while another had no known end"
+	case t.Status() != run.Finished && !t.InFlight() && len(t.Open()) == 0 && t.WakeAt(w.facts.Now).IsZero():
+		return "the task waits for nothing"
+	}
+	return ""
+}
