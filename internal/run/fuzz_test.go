@@ -24,16 +24,16 @@ func FuzzSplice(f *testing.F) {
 		}
 		r, result := task.Root(), value.Valid(result)+strings.Repeat(".", worthQuoting)
 		var bodies [][]byte
-		var before []byte
+		var splicer Splicer
 		for n, text := range []string{first, second, third} {
 			body := []byte(strings.ReplaceAll(text, "@", string(value.Encode(result))))
 			var stored Requested
-			if encoded, err := json.Marshal(Requested{Body: r.Splice(before, body)}); err != nil || json.Unmarshal(encoded, &stored) != nil {
+			if encoded, err := json.Marshal(Requested{Body: splicer.Splice(r, body)}); err != nil || json.Unmarshal(encoded, &stored) != nil {
 				t.Fatal(err)
 			}
 			task.Apply(r.record(&stored), time.Time{})
 			c := &Call{N: n + 1, Run: r, State: Done, Result: &Resulted{Text: result}}
-			task.Calls, r.Calls, bodies, before = append(task.Calls, c), append(r.Calls, c), append(bodies, body), body
+			task.Calls, r.Calls, bodies = append(task.Calls, c), append(r.Calls, c), append(bodies, body)
 		}
 		for i, q := range task.Requests {
 			if rebuilt, err := q.Bytes(); err != nil || !bytes.Equal(rebuilt, bodies[i]) {
