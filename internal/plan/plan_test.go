@@ -280,7 +280,9 @@ func TestAnEditCanOnlyNarrow(t *testing.T) {
 }
 
 func TestG2ARedirectIsHeldToTheTighterOfTwoBases(t *testing.T) {
-	under := func(base string) plan.Limit { return plan.Limit{Arg: "url", Rule: plan.Under, Value: value.Encode(base)} }
+	under := func(base string) plan.Limit {
+		return plan.Limit{Arg: "url", Rule: plan.Under, Value: value.Encode(base)}
+	}
 	wide, tight := under("https://docs.example"), under("https://docs.example/public")
 	for _, limits := range [][]plan.Limit{{wide, tight}, {tight, wide, tight}} {
 		bases := plan.Step{Limits: limits}.Bases()
