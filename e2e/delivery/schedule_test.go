@@ -129,3 +129,27 @@ func TestAChangeOfClocksNeitherLosesNorRepeatsADailyTime(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAdminRunsAScheduleNowAsItsRequester(t *testing.T) {
+	w := Start(t)
+	user := w.NewUser("acme")
+	w.Model.Replies(Plan(Step("billing_quote")))
+	due := yearly(w, user, "agent: support")
+	Refused(t, user.Try("POST /schedules/report/run", nil), http.StatusForbidden)
+	Refused(t, w.Try("POST /schedules/other/run", nil), http.StatusNotFound)
+
+	task := API[journal.TaskView](w.Person, "POST /schedules/report/run", nil)
+	plan := user.Asked(task, run.KindPlan)
+	Equal(t, task.Requester.Key, user.ID)
+	Equal(t, *standing(w).LastTask, task.ID)
+	Equal(t, *standing(w).NextAt, due)
+	Contains(t, Refused(t, w.Try("POST /schedules/report/run", nil), http.StatusConflict), "has not finished")
+	audit, err := w.Client.Raw(t.Context(), "GET /audit?action=schedule.run", "", nil)
+	OK(t, err)
+	Contains(t, string(audit), task.ID.String())
+
+	user.Decide(plan, run.Reject, "")
+	user.Ends(task, run.Rejected)
+	tick(w, due)
+	Equal(t, len(tasksOf(user)), 2)
+}

@@ -2,6 +2,7 @@ package people_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -213,4 +214,25 @@ func TestG4RotationReachesEveryNodeAndBreaksNoToken(t *testing.T) {
 	if _, err := verified(w, early, "billing"); err == nil {
 		t.Fatal("a withdrawn key still checks tokens")
 	}
+}
+
+func TestG4AnAgentKeptToATenantDoesNotExistForAnother(t *testing.T) {
+	const kept = `agents: [{name: support, description: Does billing., instructions: You are support., tools: ["billing_*"], tenants: [%s]}]`
+	w := Start(t, fmt.Sprintf(kept, "acme"))
+	member, outsider := w.NewUser("acme"), w.NewUser("globex", "admin")
+	Contains(t, Refused(t, outsider.Try("POST /tasks", fields{"agent": "support", "text": "Hello"}), http.StatusUnprocessableEntity), "no agent named")
+	_, home := outsider.Page("/")
+	Lacks(t, home, "Does billing.")
+	w.Model.Replies(Use("dispatch", `{"agent": "support", "brief": "Hello"}`), done)
+	outsider.Ends(outsider.Submit("main", "Hello"), run.Completed)
+	Equal(t, len(w.Model.Requests()), 2) // both are main's
+	Lacks(t, w.Model.Last().System, "Does billing.")
+
+	w.Model.Replies(Plan(Step("billing_lookup")), Use("billing_lookup", `{"id": 1}`), done)
+	task := member.Submit("support", "Look")
+	plan := member.Asked(task, run.KindPlan)
+	w.Apply(fmt.Sprintf(kept, "globex"))
+	member.Decide(plan, run.Approve, "")
+	member.Wait(task)
+	Equal(t, w.Server.Ledger(), nil)
 }
