@@ -39,6 +39,12 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
+func newParser(more ...kong.Option) *kong.Kong {
+	return kong.Must(&commands{}, append(more, kong.Name("bridle"), kong.DefaultEnvars("BRIDLE"), kong.Vars{"version": version()},
+		kong.Description("A self-hosted agent harness: agents plan, people approve, and only what was approved can happen."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))...)
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
@@ -46,9 +52,7 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parser := kong.Must(&commands{}, kong.Name("bridle"), kong.DefaultEnvars("BRIDLE"), kong.Vars{"version": version()},
-		kong.Description("A self-hosted agent harness: agents plan, people approve, and only what was approved can happen."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)))
+	parser := newParser(kong.BindTo(ctx, (*context.Context)(nil)))
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	err = command.Run()
