@@ -62,5 +62,10 @@ func Clean(text string, limit int) string {
 // HoldsJSON reports whether a text is, as a whole, a JSON object or array.
 func HoldsJSON(text string) bool {
 	text = strings.TrimSpace(text)
-	return text != "" && (text[0] == '{' || text[0] == '[') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return text != "" && (text[0] == '{' || text[0] == '[') && IsJSON(text)
+}
+
+// IsJSON checks only syntax, to 10,000 levels. gjson.Valid has no bound, and overflows the stack on deep input.
+func IsJSON(text string) bool {
+	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

@@ -11,6 +11,7 @@ import (
 	"bridle/internal/fault"
 	"bridle/internal/run"
 	"bridle/internal/tool"
+	"bridle/internal/value"
 )
 
 // A Phase is a part of a run's life.
@@ -177,7 +178,7 @@ func (t *Timeline) Why(r *Row) (intent string, people []string) {
 
 // unescaped spells out the strings of JSON, in which "\n8143" would otherwise read as one word.
 func unescaped(text string) string {
-	if !strings.Contains(text, `\`) || !holdsJSON(text) {
+	if !strings.Contains(text, `\`) || !value.HoldsJSON(text) {
 		return text
 	}
 	var out strings.Builder

@@ -161,5 +161,3 @@ func matches(pattern, name string) bool {
 	ok, _ := path.Match(pattern, name) // the configuration's patterns were checked when it was applied
 	return ok
 }
-
-var holdsJSON = value.HoldsJSON
