@@ -23,15 +23,15 @@ func Tenants() Section {
 		Name: "tenants", Title: "Tenant limits", Noun: "limits", About: "Concurrency, monthly budgets and retention, for one tenant or for all.",
 		Fields: func(*spec.Config) []Field {
 			return slices.Concat([]Field{
-				NewField(Line, "name", "Tenant", "Its name, or * for each tenant that has no limits of its own.").Starting(spec.EveryTenant).Needed(),
+				NewField(Line, "name", "Tenant", "Its name, or * for all. What a tenant leaves empty comes from *.").Starting(spec.EveryTenant).Needed(),
 				NewField(Number, "max_concurrent", "Model requests and calls at a time", "On each node."),
 				NewField(Number, "submissions_per_minute", "Tasks submitted in a minute", "On each node.").Like(fmt.Sprint(spec.DefaultSubmissions)),
 			}, Grouped("Monthly budget",
 				NewField(Number, "monthly/tokens", "Tokens", "Reaching it asks an admin or approver to raise it."),
 				NewField(Number, "monthly/cost", "Cost, in dollars", ""),
 			), Grouped("Traces",
-				NewField(Line, "retention", "Keep finished tasks for", "Such as 90d. A task is erased that long after it last changed. Empty keeps it."),
-				NewField(Names, "mask", "Masked fields", "Names of JSON fields, such as card_number, whose values traces hide."),
+				NewField(Line, "retention", "Keep finished tasks for", "Such as 90d. A task is erased that long after it last changed."),
+				NewField(Names, "mask", "Masked fields", "Names of JSON fields, such as card_number. Only the requester and those asked to decide see their values."),
 			))
 		},
 		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
@@ -42,7 +42,7 @@ func Tenants() Section {
 
 func orNone[T comparable](limit T) string {
 	if limit == *new(T) {
-		return "No limit"
+		return "Not set"
 	}
 	return fmt.Sprint(limit)
 }

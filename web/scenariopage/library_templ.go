@@ -554,7 +554,7 @@ func replacePage(task string, capture scenario.Capture) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Heading("Replace personal details", "A scenario outlives its task, and is not erased with it. Each replacement is made everywhere, so that the request, the replies and the assertions still agree.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Heading("Replace personal details", "The scenario is erased with its task, unless you delete its from_task line. Each replacement is made everywhere, so that the request, the replies and the assertions still agree.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
