@@ -17,6 +17,7 @@ import (
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/run"
+	"bridle/internal/workspace"
 )
 
 type runCommand struct {
@@ -79,7 +80,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 func (c *runCommand) present(ctx context.Context, api client.Client, a journal.ApprovalView) {
 	text := fmt.Sprintf("\nWaiting for a person (%s of %s): %s\n", a.Kind, a.Agent, a.Summary)
 	if a.Wire != nil {
-		text = fmt.Sprintf("\nWaiting for a person (%s of %s): %s %s\n", a.Kind, a.Agent, a.Tool, a.Wire)
+		text = fmt.Sprintf("\nWaiting for a person (%s of %s): %s %s\n", a.Kind, a.Agent, a.Tool, a.Wire) + changes(ctx, api, a)
 	} else if a.Plan != nil {
 		for _, step := range a.Plan.Steps {
 			text += fmt.Sprintf("  %s %s, max_calls %d\n", step.Effect, step.Tool, step.MaxCalls)
@@ -103,6 +104,18 @@ func (c *runCommand) present(ctx context.Context, api client.Client, a journal.A
 			c.present(ctx, api, a)
 		}
 	}
+}
+
+// changes gives the workspace's difference, since the arguments of a push do not show what it sends.
+func changes(ctx context.Context, api client.Client, a journal.ApprovalView) (text string) {
+	changed, err := client.Call[journal.Page[workspace.Change]](ctx, api, "GET /tasks/"+a.Task.String()+"/changes", nil)
+	if err != nil {
+		return fmt.Sprintf("The workspace's changes cannot be shown here: %v\n", err)
+	}
+	for _, change := range changed.Items {
+		text += fmt.Sprintf("In the workspace, %s is %s. %s\n%s", change.Path, change.Status, change.Note, change.Patch)
+	}
+	return text
 }
 
 // printable keeps outside text from sending commands to a terminal, or turning a line around.

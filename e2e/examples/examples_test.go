@@ -57,12 +57,15 @@ func TestTheClaudeCodeProjectIsFixedReviewedAndPushed(t *testing.T) {
 	Contains(t, r.follow(readme, "Set it up"), "tracker has 2 tools", "3 items installed, 0 errors")
 	Refused(t, r.NewUser("acme", "admin").Try("POST /tasks", client.Fields{"agent": "developer", "text": "/fix 7"}), http.StatusUnprocessableEntity)
 
-	task := r.Submit("developer", "/fix 7")
+	r.shell(`bridle run --agent developer "/fix 7" >terminal 2>&1 &`)
+	r.await("terminal", "Decide at")
+	task := API[journal.Page[journal.TaskView]](r.Person, "GET /tasks", nil).Items[0]
 	for _, agent := range []string{"reviewer", "developer"} {
 		Equal(t, r.Asked(task, run.KindPlan).Agent, agent)
 		r.Approve(task, run.KindPlan)
 	}
 	push := r.Asked(task, run.KindWrite)
+	Contains(t, r.await("terminal", "/inbox/"+push.ID), "In the workspace, prices.py is changed.", "-    return price - percent")
 	Lacks(t, r.shell("git -C prices branch"), "fix-7")
 	r.Decide(push, run.Approve, "")
 
@@ -70,6 +73,7 @@ func TestTheClaudeCodeProjectIsFixedReviewedAndPushed(t *testing.T) {
 	Contains(t, r.Story(task), "Ran 1 test", "Every fix gets a line in the changelog")
 	Contains(t, r.shell("git -C prices show fix-7"), "+    return price * (100 - percent) / 100", "+- A discount is a percentage")
 	r.arrives(`COMMENT on issue 7: "Fixed on the branch fix-7."`)
+	r.await("terminal", "Outcome: completed.")
 }
 
 func (r *reader) needsSandbox() {

@@ -101,12 +101,18 @@ func (r *reader) shell(script string) string {
 	return string(output)
 }
 
-// arrives waits until the stand-ins have printed a text, and returns all that they have.
-func (r *reader) arrives(text string) string {
+// await waits until a file has a text, and returns all that it has.
+func (r *reader) await(name, text string) string {
 	r.T.Helper()
-	Eventually(r.T, "the stand-ins print "+text, func() bool { return strings.Contains(r.read("printed"), text) })
-	return r.read("printed")
+	Eventually(r.T, name+" has "+text, func() bool {
+		content, _ := os.ReadFile(r.file(name)) // it may not be there yet
+		return strings.Contains(string(content), text)
+	})
+	return r.read(name)
 }
+
+// arrives is await for what the stand-ins print.
+func (r *reader) arrives(text string) string { r.T.Helper(); return r.await("printed", text) }
 
 func (r *reader) as(email string) Person {
 	r.T.Helper()
