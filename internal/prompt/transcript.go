@@ -3,7 +3,9 @@ package prompt
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -39,10 +41,7 @@ const earlierTurns = 20
 
 // addBrief adds what came before the run, and then what it is asked.
 func (p *Prompt) addBrief(r *run.Run) {
-	root := r
-	for root.Parent != nil {
-		root = root.Parent
-	}
+	root := r.Root()
 	if r.Dispatch == nil {
 		p.addConversation(root)
 	}
@@ -51,6 +50,9 @@ func (p *Prompt) addBrief(r *run.Run) {
 		p.add(User, run.Piece{Source: "agent:" + r.Parent.Agent}, "Your part of it: "+r.Brief)
 	} else {
 		p.add(User, run.Piece{Source: "requester", Updated: root.Began}, r.Brief)
+	}
+	if r.Dispatch == nil {
+		p.addSaidBefore(r)
 	}
 	for staged := r; staged.Stage > 0; staged = staged.Parent {
 		for stage := 1; stage < staged.Stage; stage++ {
@@ -79,18 +81,37 @@ func (p *Prompt) addConversation(root *run.Run) {
 	for _, r := range earlier[max(0, len(earlier)-earlierTurns):] {
 		piece := run.Piece{Source: "requester", Reason: "an earlier turn", Updated: r.Began}
 		p.add(User, piece, r.Brief)
-		for _, a := range r.Task().Approvals {
-			if a.Type == run.KindQuestion && a.State == run.Accepted && !a.Opened.Before(r.Began) && !a.Opened.After(r.Ended) {
-				p.add(User, piece, fmt.Sprintf("(Asked %q, the requester answered: %s)", a.Text, a.Votes[0].Comment))
-			}
-		}
-		for _, entry := range r.Transcript {
-			if entry.Source == run.FromRequester {
-				p.add(User, piece, entry.Text)
-			}
-		}
+		p.addSaid(piece, r, r.Ended)
 		p.add(Assistant, run.Piece{Source: "conclusion", Reason: "an earlier turn", Updated: r.Ended}, r.Conclusion.Text)
 		p.add(User, run.Piece{Source: "harness", Reason: "an earlier turn"}, "(The harness's record of that turn. "+r.Conclusion.Account.String()+")")
+	}
+}
+
+// addSaidBefore adds what the requester has said of this turn before r began: to the attempts that it
+// retries, and to earlier stages. What they say later reaches r's own transcript.
+func (p *Prompt) addSaidBefore(r *run.Run) {
+	var attempts []*run.Run
+	for attempt := r.Root(); attempt != nil; attempt = attempt.Continues {
+		attempts = append(attempts, attempt)
+	}
+	for _, attempt := range slices.Backward(attempts) {
+		if attempt != r {
+			p.addSaid(run.Piece{Source: "requester", Reason: "said before this run began"}, attempt, r.Began)
+		}
+	}
+}
+
+// addSaid adds the requester's answers and messages to a root run and those beneath it, up to a time.
+func (p *Prompt) addSaid(piece run.Piece, root *run.Run, until time.Time) {
+	for _, a := range root.Task().Approvals {
+		if a.Type == run.KindQuestion && a.State == run.Accepted && a.Run.Root() == root && !a.Closed.After(until) {
+			p.add(User, piece, fmt.Sprintf("(Asked %q, the requester answered: %s)", a.Text, a.Votes[0].Comment))
+		}
+	}
+	for _, entry := range root.Transcript {
+		if entry.Source == run.FromRequester && !entry.At.After(until) {
+			p.add(User, piece, entry.Text)
+		}
 	}
 }
 
