@@ -10,6 +10,15 @@ import (
 	"github.com/google/uuid"
 )
 
+const evaluationExpire = `-- name: EvaluationExpire :exec
+DELETE FROM evaluations WHERE finished_at < $1
+`
+
+func (q *Queries) EvaluationExpire(ctx context.Context, finishedAt *time.Time) error {
+	_, err := q.db.Exec(ctx, evaluationExpire, finishedAt)
+	return err
+}
+
 const traceBacklogAdd = `-- name: TraceBacklogAdd :exec
 INSERT INTO trace_backlog (task) VALUES ($1)
 `

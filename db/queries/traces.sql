@@ -72,3 +72,6 @@ SELECT (SELECT count(*) FROM tasks WHERE node IS NOT NULL) AS running,
        (SELECT count(*) FROM approvals WHERE state = 'open' AND NOT trial AND kind = 'unknown_outcome') AS unknown,
        (SELECT count(*) FROM deliveries WHERE state = 'undelivered') AS undelivered,
        (SELECT count(*) FROM trace_backlog) AS unindexed;
+
+-- name: EvaluationExpire :exec
+DELETE FROM evaluations WHERE finished_at < $1;

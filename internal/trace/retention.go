@@ -52,7 +52,11 @@ func (s *Service) expire(ctx context.Context, now time.Time) error {
 	if err != nil || !slices.ContainsFunc(live.Document.Tenants, func(t spec.Tenant) bool { return t.Retention > 0 }) {
 		return err
 	}
-	tenants, err := db.New(s.Pool).ErasureTenants(ctx)
+	q := db.New(s.Pool)
+	tenants, err := q.ErasureTenants(ctx)
+	if keep := live.Document.Tenant(identity.DefaultTenant).Retention; keep > 0 { // evaluations are the operator's
+		err = errors.Join(err, q.EvaluationExpire(ctx, new(now.Add(-time.Duration(keep)))))
+	}
 	for _, tenant := range tenants {
 		if keep := live.Document.Tenant(tenant).Retention; keep > 0 {
 			err = errors.Join(err, s.expireOf(ctx, tenant, keep, now.Add(-time.Duration(keep))))
