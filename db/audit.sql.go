@@ -8,6 +8,23 @@ import (
 	"time"
 )
 
+const auditEdge = `-- name: AuditEdge :one
+SELECT a.id FROM audit a WHERE a.id < $1 AND ($2::text = '' OR a.tenant = $2) ORDER BY a.id DESC OFFSET $3 LIMIT 1
+`
+
+type AuditEdgeParams struct {
+	Before int64
+	Tenant string
+	Back   int32
+}
+
+func (q *Queries) AuditEdge(ctx context.Context, arg AuditEdgeParams) (int64, error) {
+	row := q.db.QueryRow(ctx, auditEdge, arg.Before, arg.Tenant, arg.Back)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
 const auditInsert = `-- name: AuditInsert :exec
 INSERT INTO audit (tenant, actor, actor_name, action, subject, detail) VALUES ($1, $2, $3, $4, $5, $6)
 `
@@ -37,14 +54,18 @@ const auditList = `-- name: AuditList :many
 SELECT a.id, a.at, a.tenant, a.actor, a.actor_name, a.action, a.subject, a.detail, coalesce((SELECT u.email FROM users u
     WHERE u.id = CASE WHEN a.subject ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' THEN a.subject::uuid END), '')::text AS subject_email
 FROM audit a
-WHERE a.id < $1 AND $2::text IN ('', a.tenant) AND starts_with(a.action, $3::text) AND a.at >= $4 AND a.at < $5
-  AND ($6::text = '' OR $7::text IN (a.actor, a.subject)
-       OR strpos(lower(a.actor_name || ' ' || a.action || ' ' || a.subject || ' ' || a.detail), lower($6::text)) > 0)
-ORDER BY a.id DESC LIMIT $8
+WHERE a.id >= $1 AND a.id < $2 AND (cardinality($3::bigint[]) = 0 OR a.id = ANY ($3::bigint[]))
+  AND ($4::text = '' OR a.tenant = $4) AND starts_with(a.action, $5::text) IS TRUE AND a.at >= $6 AND a.at < $7
+  AND ($8::text = '' OR $9::text IN (a.actor, a.subject)
+       OR strpos(lower(a.actor_name || ' ' || a.action || ' ' || a.subject || ' ' || a.detail), lower($8::text)) > 0
+       AND words_of(a.actor_name || ' ' || a.action || ' ' || a.subject || ' ' || a.detail) @@ holding_all($8::text))
+ORDER BY a.id DESC LIMIT $10
 `
 
 type AuditListParams struct {
+	First  int64
 	Before int64
+	Among  []int64
 	Tenant string
 	Action string
 	Since  time.Time
@@ -68,7 +89,9 @@ type AuditListRow struct {
 
 func (q *Queries) AuditList(ctx context.Context, arg AuditListParams) ([]AuditListRow, error) {
 	rows, err := q.db.Query(ctx, auditList,
+		arg.First,
 		arg.Before,
+		arg.Among,
 		arg.Tenant,
 		arg.Action,
 		arg.Since,
@@ -98,6 +121,46 @@ func (q *Queries) AuditList(ctx context.Context, arg AuditListParams) ([]AuditLi
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditListHolding = `-- name: AuditListHolding :many
+SELECT a.id FROM audit a
+WHERE ($1::text = '' OR a.action COLLATE "C" >= $1::text AND a.action COLLATE "C" < $1::text || '~')
+  AND ($2::text = '' OR words_of(a.actor || ' ' || a.actor_name || ' ' || a.action || ' ' || a.subject || ' ' || a.detail)
+       @@ (holding_all($2::text) || holding_all($3::text)))
+LIMIT $4
+`
+
+type AuditListHoldingParams struct {
+	Action string
+	Words  string
+	Person string
+	Most   int32
+}
+
+func (q *Queries) AuditListHolding(ctx context.Context, arg AuditListHoldingParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, auditListHolding,
+		arg.Action,
+		arg.Words,
+		arg.Person,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -11,30 +11,39 @@ import (
 
 const approvalCountFor = `-- name: ApprovalCountFor :one
 SELECT count(*) FROM (
-    (SELECT FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester LIMIT $2)
+    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester ORDER BY a.task, a.n LIMIT $2)
     UNION ALL
-    (SELECT FROM approvals a
-     WHERE cardinality($3::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
-       AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
-       AND (a.for_roles && $4::text[] OR a.tenant = $5 AND a.for_roles && $3::text[])
-     LIMIT $2)
+    SELECT 1 FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE s.roles && $3::text[] AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+        ORDER BY a.task, a.n LIMIT $2) AS anywhere
+    WHERE cardinality($3::text[]) > 0
+    UNION ALL
+    SELECT 1 FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE s.roles && $4::text[] AND NOT s.roles && $3::text[] AND a.tenant = $5 AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+        ORDER BY a.task, a.n LIMIT $2) AS here
+    WHERE cardinality($4::text[]) > 0
 ) AS mine
 `
 
 type ApprovalCountForParams struct {
 	Me              string
 	Most            int32
-	Roles           []string
 	RolesEverywhere []string
+	Roles           []string
 	Tenant          string
 }
 
+// ApprovalListFor without the rows, since every page asks.
 func (q *Queries) ApprovalCountFor(ctx context.Context, arg ApprovalCountForParams) (int64, error) {
 	row := q.db.QueryRow(ctx, approvalCountFor,
 		arg.Me,
 		arg.Most,
-		arg.Roles,
 		arg.RolesEverywhere,
+		arg.Roles,
 		arg.Tenant,
 	)
 	var count int64
@@ -48,12 +57,12 @@ SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, su
      WHERE a.state <> 'open' AND NOT a.trial AND a.requester = $1 AND (a.task, a.n) < ($2::uuid, $3::integer)
      ORDER BY a.task DESC, a.n DESC LIMIT $4)
     UNION ALL
-    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state <> 'open' AND NOT a.trial AND NOT a.voters <@ ARRAY[a.requester] AND a.voters @> ARRAY[$1::text] AND a.requester <> $1
+    (SELECT a.task, a.n, a.tenant, a.requester, a.requester_name, a.agent, a.trial, a.kind, a.state, a.summary, a.digest, a.subject, a.for_requester, a.for_roles, a.voters, a.opened_at, a.expires_at, a.closed_at FROM votes v JOIN approvals a USING (task, n)
+     WHERE v.voter = $1 AND a.state <> 'open' AND NOT a.trial
        AND ($5::boolean OR $6::boolean AND a.tenant = $7 OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $8::text[] OR t.tenant = $7 AND t.viewers && $9::text[])))
-       AND (a.task, a.n) < ($2::uuid, $3::integer)
-     ORDER BY a.task DESC, a.n DESC LIMIT $4)
+       AND (v.task, v.n) < ($2::uuid, $3::integer)
+     ORDER BY v.task DESC, v.n DESC LIMIT $4)
 ) AS closed ORDER BY task DESC, n DESC LIMIT $4
 `
 
@@ -125,12 +134,19 @@ SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, su
      WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
      ORDER BY a.task, a.n LIMIT $4)
     UNION ALL
-    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE cardinality($5::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
-       AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
-       AND (a.for_roles && $6::text[] OR a.tenant = $7 AND a.for_roles && $5::text[])
-       AND (a.task, a.n) > ($2::uuid, $3::integer)
-     ORDER BY a.task, a.n LIMIT $4)
+    SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE s.roles && $5::text[] AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        ORDER BY a.task, a.n LIMIT $4) AS anywhere
+    WHERE cardinality($5::text[]) > 0
+    UNION ALL
+    SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE s.roles && $6::text[] AND NOT s.roles && $5::text[] AND a.tenant = $7 AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        ORDER BY a.task, a.n LIMIT $4) AS here
+    WHERE cardinality($6::text[]) > 0
 ) AS mine ORDER BY task, n LIMIT $4
 `
 
@@ -139,20 +155,19 @@ type ApprovalListForParams struct {
 	AfterTask       uuid.UUID
 	AfterN          int
 	Most            int32
-	Roles           []string
 	RolesEverywhere []string
+	Roles           []string
 	Tenant          string
 }
 
-// Each half is a walk along one partial index.
 func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams) ([]Approval, error) {
 	rows, err := q.db.Query(ctx, approvalListFor,
 		arg.Me,
 		arg.AfterTask,
 		arg.AfterN,
 		arg.Most,
-		arg.Roles,
 		arg.RolesEverywhere,
+		arg.Roles,
 		arg.Tenant,
 	)
 	if err != nil {
@@ -193,40 +208,57 @@ func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams
 }
 
 const approvalListForOthers = `-- name: ApprovalListForOthers :many
-SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-WHERE a.state = 'open' AND NOT a.trial AND (a.task, a.n) > ($1::uuid, $2::integer)
-  AND CASE WHEN a.requester = $3 THEN NOT a.for_requester
-           WHEN $3::text = ANY (a.voters) THEN $4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
-               SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]))
-           ELSE ($4::boolean OR $5::boolean AND a.tenant = $6)
-               AND NOT (a.for_roles && $7::text[] OR a.tenant = $6 AND a.for_roles && $8::text[]) END
-ORDER BY a.task, a.n LIMIT $9
+SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
+    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND NOT a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
+     ORDER BY a.task, a.n LIMIT $4)
+    UNION ALL
+    (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> $1 AND $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+       AND ($5::boolean OR $6::boolean AND a.tenant = $7 OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $8::text[] OR t.tenant = $7 AND t.viewers && $9::text[])))
+     ORDER BY a.task, a.n LIMIT $4)
+    UNION ALL
+    SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE NOT s.roles && $8::text[] AND NOT (a.tenant = $7 AND s.roles && $9::text[]) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        ORDER BY a.task, a.n LIMIT $4) AS anywhere
+    WHERE $5::boolean
+    UNION ALL
+    SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE NOT s.roles && $9::text[] AND a.tenant = $7 AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        ORDER BY a.task, a.n LIMIT $4) AS here
+    WHERE $6::boolean AND NOT $5::boolean
+) AS others ORDER BY task, n LIMIT $4
 `
 
 type ApprovalListForOthersParams struct {
+	Me              string
 	AfterTask       uuid.UUID
 	AfterN          int
-	Me              string
+	Most            int32
 	OverseesAll     bool
 	OverseesOwn     bool
 	Tenant          string
 	RolesEverywhere []string
 	Roles           []string
-	Most            int32
 }
 
 // What the person asked for, voted on or oversees, less what ApprovalListFor gives them.
 func (q *Queries) ApprovalListForOthers(ctx context.Context, arg ApprovalListForOthersParams) ([]Approval, error) {
 	rows, err := q.db.Query(ctx, approvalListForOthers,
+		arg.Me,
 		arg.AfterTask,
 		arg.AfterN,
-		arg.Me,
+		arg.Most,
 		arg.OverseesAll,
 		arg.OverseesOwn,
 		arg.Tenant,
 		arg.RolesEverywhere,
 		arg.Roles,
-		arg.Most,
 	)
 	if err != nil {
 		return nil, err

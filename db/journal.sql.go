@@ -279,3 +279,18 @@ func (q *Queries) TaskUpdate(ctx context.Context, arg TaskUpdateParams) error {
 	)
 	return err
 }
+
+const voteInsert = `-- name: VoteInsert :exec
+INSERT INTO votes (task, n, voter) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
+`
+
+type VoteInsertParams struct {
+	Task  uuid.UUID
+	N     int
+	Voter string
+}
+
+func (q *Queries) VoteInsert(ctx context.Context, arg VoteInsertParams) error {
+	_, err := q.db.Exec(ctx, voteInsert, arg.Task, arg.N, arg.Voter)
+	return err
+}

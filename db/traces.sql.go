@@ -19,6 +19,16 @@ func (q *Queries) EvaluationExpire(ctx context.Context, finishedAt *time.Time) e
 	return err
 }
 
+const searchPlanAfresh = `-- name: SearchPlanAfresh :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)
+`
+
+// The best plan for a search depends on which filters it has, and on how rare its terms are.
+func (q *Queries) SearchPlanAfresh(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, searchPlanAfresh)
+	return err
+}
+
 const traceBacklogAdd = `-- name: TraceBacklogAdd :exec
 INSERT INTO trace_backlog (task) VALUES ($1)
 `
@@ -78,6 +88,30 @@ func (q *Queries) TraceBacklogTake(ctx context.Context, most int32) ([]TraceBack
 	return items, nil
 }
 
+const traceEdge = `-- name: TraceEdge :one
+SELECT t.id FROM tasks t WHERE NOT t.trial AND t.id >= $1 AND t.id < $2 AND ($3::text = '' OR t.tenant = $3)
+ORDER BY t.id DESC OFFSET $4 LIMIT 1
+`
+
+type TraceEdgeParams struct {
+	First  uuid.UUID
+	Before uuid.UUID
+	Tenant string
+	Back   int32
+}
+
+func (q *Queries) TraceEdge(ctx context.Context, arg TraceEdgeParams) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, traceEdge,
+		arg.First,
+		arg.Before,
+		arg.Tenant,
+		arg.Back,
+	)
+	var id uuid.UUID
+	err := row.Scan(&id)
+	return id, err
+}
+
 const traceGauges = `-- name: TraceGauges :one
 SELECT (SELECT count(*) FROM tasks WHERE node IS NOT NULL) AS running,
        (SELECT count(*) FROM approvals WHERE state = 'open' AND NOT trial) AS waiting,
@@ -108,16 +142,47 @@ func (q *Queries) TraceGauges(ctx context.Context) (TraceGaugesRow, error) {
 }
 
 const traceListHolding = `-- name: TraceListHolding :many
-SELECT task FROM traces WHERE terms @> $1::text[] LIMIT $2
+SELECT task FROM traces WHERE terms @> $1::bigint[] LIMIT $2
 `
 
 type TraceListHoldingParams struct {
-	Terms []string
+	Terms []int64
 	Most  int32
 }
 
 func (q *Queries) TraceListHolding(ctx context.Context, arg TraceListHoldingParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, traceListHolding, arg.Terms, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var task uuid.UUID
+		if err := rows.Scan(&task); err != nil {
+			return nil, err
+		}
+		items = append(items, task)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const traceListNaming = `-- name: TraceListNaming :many
+SELECT x.task FROM traces x WHERE x.terms @> ARRAY[$1::bigint]
+UNION SELECT a.task FROM approvals a JOIN tasks t ON t.id = a.task WHERE t.node IS NOT NULL AND $2::text = ANY (a.voters)
+`
+
+type TraceListNamingParams struct {
+	Term int64
+	Key  string
+}
+
+// The index lacks what a person has done in a task that is still at work, and the approvals have their votes.
+func (q *Queries) TraceListNaming(ctx context.Context, arg TraceListNamingParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, traceListNaming, arg.Term, arg.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -146,16 +211,6 @@ func (q *Queries) TraceLock(ctx context.Context) error {
 	return err
 }
 
-const tracePlanAfresh = `-- name: TracePlanAfresh :exec
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)
-`
-
-// The best plan for a search depends on which filters it has, and on how rare its terms are.
-func (q *Queries) TracePlanAfresh(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, tracePlanAfresh)
-	return err
-}
-
 const tracePut = `-- name: TracePut :exec
 INSERT INTO traces (task, seq, boundary, tokens, cost, terms) VALUES ($1, $2, $3, $4, $5, $6)
 ON CONFLICT (task) DO UPDATE
@@ -168,7 +223,7 @@ type TracePutParams struct {
 	Boundary string
 	Tokens   int64
 	Cost     float64
-	Terms    []string
+	Terms    []int64
 }
 
 func (q *Queries) TracePut(ctx context.Context, arg TracePutParams) error {
@@ -190,7 +245,7 @@ FROM tasks t LEFT JOIN traces x ON x.task = t.id
 WHERE NOT t.trial AND t.id >= $1 AND t.id < $2
   AND ($3::text = '' OR t.tenant = $3)
   AND ($4::boolean OR t.requester = $5 OR t.viewers && $6::text[])
-  AND (cardinality($7::text[]) = 0 OR x.terms @> $7::text[])
+  AND (cardinality($7::bigint[]) = 0 OR (x.terms @> $7::bigint[]) IS TRUE) -- IS TRUE keeps the index of terms out of it
   AND (cardinality($8::uuid[]) = 0 OR t.id = ANY ($8::uuid[]))
   AND ($9::float8 = 0 OR x.cost >= $9::float8)
   AND (NOT $10::boolean OR t.id = ANY (ARRAY(SELECT d.task FROM deliveries d WHERE d.state = 'undelivered')))
@@ -204,7 +259,7 @@ type TraceSearchParams struct {
 	Oversees    bool
 	Reader      string
 	Roles       []string
-	Terms       []string
+	Terms       []int64
 	Among       []uuid.UUID
 	MinCost     float64
 	Undelivered bool

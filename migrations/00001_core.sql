@@ -99,8 +99,7 @@ CREATE TABLE approvals (
     closed_at      timestamptz CONSTRAINT approval_closed CHECK ((closed_at IS NULL) = (state = 'open')),
     PRIMARY KEY (task, n)
 );
-CREATE INDEX approvals_of_requester ON approvals (requester, task, n) WHERE state = 'open' AND NOT trial;
-CREATE INDEX approvals_for_roles ON approvals (task, n) WHERE state = 'open' AND NOT trial AND for_roles <> '{}';
+CREATE INDEX approvals_of_requester ON approvals (requester, for_requester, task, n) WHERE state = 'open' AND NOT trial;
 
 -- What each tenant has spent on models, for monthly budgets. month is such as '2027-01'.
 CREATE TABLE spending (

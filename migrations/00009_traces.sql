@@ -15,8 +15,9 @@ CREATE TABLE traces (
     boundary text NOT NULL,
     tokens   bigint NOT NULL,
     cost     float8 NOT NULL,
-    -- Words, and facets such as 'tool:shell', so that one index serves any mix of filters.
-    terms    text[] COLLATE "C" NOT NULL
+    -- Words, and facets such as 'tool:shell', so that one index serves any mix of filters. Each is kept
+    -- as its 64-bit FNV-1a hash, which is shorter than most and quicker to compare.
+    terms    bigint[] NOT NULL
 );
 CREATE INDEX traces_by_term ON traces USING gin (terms);
 CREATE INDEX traces_by_cost ON traces (cost) WHERE cost > 0;

@@ -1,39 +1,71 @@
 -- name: ApprovalListFor :many
--- Each half is a walk along one partial index.
 SELECT * FROM (
     (SELECT * FROM approvals a
      WHERE a.state = 'open' AND NOT a.trial AND a.requester = @me AND a.for_requester AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
      ORDER BY a.task, a.n LIMIT @most)
     UNION ALL
-    (SELECT * FROM approvals a
-     WHERE cardinality(@roles::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
-       AND a.requester <> @me AND NOT @me::text = ANY (a.voters)
-       AND (a.for_roles && @roles_everywhere::text[] OR a.tenant = @tenant AND a.for_roles && @roles::text[])
-       AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
-     ORDER BY a.task, a.n LIMIT @most)
+    SELECT anywhere.* FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE s.roles && @roles_everywhere::text[] AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+        ORDER BY a.task, a.n LIMIT @most) AS anywhere
+    WHERE cardinality(@roles_everywhere::text[]) > 0
+    UNION ALL
+    SELECT here.* FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE s.roles && @roles::text[] AND NOT s.roles && @roles_everywhere::text[] AND a.tenant = @tenant AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+        ORDER BY a.task, a.n LIMIT @most) AS here
+    WHERE cardinality(@roles::text[]) > 0
 ) AS mine ORDER BY task, n LIMIT @most;
 
 -- name: ApprovalCountFor :one
+-- ApprovalListFor without the rows, since every page asks.
 SELECT count(*) FROM (
-    (SELECT FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = @me AND a.for_requester LIMIT @most)
+    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = @me AND a.for_requester ORDER BY a.task, a.n LIMIT @most)
     UNION ALL
-    (SELECT FROM approvals a
-     WHERE cardinality(@roles::text[]) > 0 AND a.state = 'open' AND NOT a.trial AND a.for_roles <> '{}'
-       AND a.requester <> @me AND NOT @me::text = ANY (a.voters)
-       AND (a.for_roles && @roles_everywhere::text[] OR a.tenant = @tenant AND a.for_roles && @roles::text[])
-     LIMIT @most)
+    SELECT 1 FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE s.roles && @roles_everywhere::text[] AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters)
+        ORDER BY a.task, a.n LIMIT @most) AS anywhere
+    WHERE cardinality(@roles_everywhere::text[]) > 0
+    UNION ALL
+    SELECT 1 FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE s.roles && @roles::text[] AND NOT s.roles && @roles_everywhere::text[] AND a.tenant = @tenant AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters)
+        ORDER BY a.task, a.n LIMIT @most) AS here
+    WHERE cardinality(@roles::text[]) > 0
 ) AS mine;
 
 -- name: ApprovalListForOthers :many
 -- What the person asked for, voted on or oversees, less what ApprovalListFor gives them.
-SELECT * FROM approvals a
-WHERE a.state = 'open' AND NOT a.trial AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
-  AND CASE WHEN a.requester = @me THEN NOT a.for_requester
-           WHEN @me::text = ANY (a.voters) THEN @oversees_all::boolean OR @oversees_own::boolean AND a.tenant = @tenant OR EXISTS (
-               SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && @roles_everywhere::text[] OR t.tenant = @tenant AND t.viewers && @roles::text[]))
-           ELSE (@oversees_all::boolean OR @oversees_own::boolean AND a.tenant = @tenant)
-               AND NOT (a.for_roles && @roles_everywhere::text[] OR a.tenant = @tenant AND a.for_roles && @roles::text[]) END
-ORDER BY a.task, a.n LIMIT @most;
+SELECT * FROM (
+    (SELECT * FROM approvals a
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = @me AND NOT a.for_requester AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+     ORDER BY a.task, a.n LIMIT @most)
+    UNION ALL
+    (SELECT * FROM approvals a
+     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> @me AND @me::text = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+       AND (@oversees_all::boolean OR @oversees_own::boolean AND a.tenant = @tenant OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && @roles_everywhere::text[] OR t.tenant = @tenant AND t.viewers && @roles::text[])))
+     ORDER BY a.task, a.n LIMIT @most)
+    UNION ALL
+    SELECT anywhere.* FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE NOT s.roles && @roles_everywhere::text[] AND NOT (a.tenant = @tenant AND s.roles && @roles::text[]) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+        ORDER BY a.task, a.n LIMIT @most) AS anywhere
+    WHERE @oversees_all::boolean
+    UNION ALL
+    SELECT here.* FROM awaited s, LATERAL (
+        SELECT * FROM approvals a
+        WHERE NOT s.roles && @roles::text[] AND a.tenant = @tenant AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> @me AND NOT @me::text = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+        ORDER BY a.task, a.n LIMIT @most) AS here
+    WHERE @oversees_own::boolean AND NOT @oversees_all::boolean
+) AS others ORDER BY task, n LIMIT @most;
 
 -- name: ApprovalListUnknown :many
 SELECT * FROM approvals a
@@ -48,10 +80,10 @@ SELECT * FROM (
      WHERE a.state <> 'open' AND NOT a.trial AND a.requester = @me AND (a.task, a.n) < (@before_task::uuid, @before_n::integer)
      ORDER BY a.task DESC, a.n DESC LIMIT @most)
     UNION ALL
-    (SELECT * FROM approvals a
-     WHERE a.state <> 'open' AND NOT a.trial AND NOT a.voters <@ ARRAY[a.requester] AND a.voters @> ARRAY[@me::text] AND a.requester <> @me
+    (SELECT a.* FROM votes v JOIN approvals a USING (task, n)
+     WHERE v.voter = @me AND a.state <> 'open' AND NOT a.trial
        AND (@oversees_all::boolean OR @oversees_own::boolean AND a.tenant = @tenant OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && @roles_everywhere::text[] OR t.tenant = @tenant AND t.viewers && @roles::text[])))
-       AND (a.task, a.n) < (@before_task::uuid, @before_n::integer)
-     ORDER BY a.task DESC, a.n DESC LIMIT @most)
+       AND (v.task, v.n) < (@before_task::uuid, @before_n::integer)
+     ORDER BY v.task DESC, v.n DESC LIMIT @most)
 ) AS closed ORDER BY task DESC, n DESC LIMIT @most;

@@ -21,12 +21,16 @@ INSERT INTO traces (task, seq, boundary, tokens, cost, terms) VALUES ($1, $2, $3
 ON CONFLICT (task) DO UPDATE
 SET seq = excluded.seq, boundary = excluded.boundary, tokens = excluded.tokens, cost = excluded.cost, terms = excluded.terms;
 
--- name: TracePlanAfresh :exec
+-- name: SearchPlanAfresh :exec
 -- The best plan for a search depends on which filters it has, and on how rare its terms are.
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true);
 
 -- name: TraceListHolding :many
-SELECT task FROM traces WHERE terms @> @terms::text[] LIMIT @most;
+SELECT task FROM traces WHERE terms @> @terms::bigint[] LIMIT @most;
+
+-- name: TraceEdge :one
+SELECT t.id FROM tasks t WHERE NOT t.trial AND t.id >= @first AND t.id < @before AND (@tenant::text = '' OR t.tenant = @tenant)
+ORDER BY t.id DESC OFFSET @back LIMIT 1;
 
 -- name: TraceSearch :many
 SELECT t.id, t.tenant, t.requester, t.requester_name, t.agent, t.title, t.status, t.outcome, t.created_at,
@@ -35,7 +39,7 @@ FROM tasks t LEFT JOIN traces x ON x.task = t.id
 WHERE NOT t.trial AND t.id >= @first AND t.id < @before
   AND (@tenant::text = '' OR t.tenant = @tenant)
   AND (@oversees::boolean OR t.requester = @reader OR t.viewers && @roles::text[])
-  AND (cardinality(@terms::text[]) = 0 OR x.terms @> @terms::text[])
+  AND (cardinality(@terms::bigint[]) = 0 OR (x.terms @> @terms::bigint[]) IS TRUE) -- IS TRUE keeps the index of terms out of it
   AND (cardinality(@among::uuid[]) = 0 OR t.id = ANY (@among::uuid[]))
   AND (@min_cost::float8 = 0 OR x.cost >= @min_cost::float8)
   AND (NOT @undelivered::boolean OR t.id = ANY (ARRAY(SELECT d.task FROM deliveries d WHERE d.state = 'undelivered')))
@@ -75,3 +79,8 @@ SELECT (SELECT count(*) FROM tasks WHERE node IS NOT NULL) AS running,
 
 -- name: EvaluationExpire :exec
 DELETE FROM evaluations WHERE finished_at < $1;
+
+-- name: TraceListNaming :many
+-- The index lacks what a person has done in a task that is still at work, and the approvals have their votes.
+SELECT x.task FROM traces x WHERE x.terms @> ARRAY[@term::bigint]
+UNION SELECT a.task FROM approvals a JOIN tasks t ON t.id = a.task WHERE t.node IS NOT NULL AND @key::text = ANY (a.voters);

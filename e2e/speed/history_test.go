@@ -3,6 +3,7 @@ package speed_test
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,8 +30,15 @@ func (n *node) clone(table, where, series string, changed columns) {
 		table, where, strings.Join(names, ", "), strings.Join(values, ", "), series))
 }
 
+// term is a word or a facet as the index of traces stores it.
+func term(text string) int64 {
+	sum := fnv.New64a()
+	sum.Write([]byte(text))
+	return int64(sum.Sum64())
+}
+
 // BenchmarkHistory times every page and list that tasks fill. The tasks are copies of the rows of two real
-// ones, in 7 tenants, and only the oldest have logs; a tenth of them wait for an approver.
+// ones, and only the oldest have logs. Half are one person's, the rest are in 99 tenants, and a fifth wait for an approver.
 func BenchmarkHistory(b *testing.B) {
 	n := start(b, switchPlan)
 	requester, approver := n.NewUser("t0"), n.NewUser("t0", "approver")
@@ -43,16 +51,18 @@ func BenchmarkHistory(b *testing.B) {
 	Eventually(b, "the conclusion is delivered", func() bool { return n.number("SELECT count(*) FROM deliveries WHERE state = 'delivered'") == 1 })
 	n.indexed()
 
-	const id, tenant = "lpad(to_hex(i), 32, '0')::uuid", "'t' || i % 7"
-	const who = "CASE WHEN i % 7 = 0 THEN requester ELSE 'person' || i % 7007 END"
+	const id, tenant = "lpad(to_hex(i), 32, '0')::uuid", "CASE WHEN i % 2 = 0 THEN tenant ELSE 't' || i % 99 END"
+	const who = "CASE WHEN i % 2 = 0 THEN requester ELSE 'person' || i % 7007 END"
+	common := fmt.Sprintf("ARRAY[%d, %d, %d]", term("annual"), term("outcome:completed"), term("agent:checked"))
 	have := 0
 	atSizes(b, "Tasks", 1_000, 1_000_000, func(t *table, size int) {
-		for task, share := range map[string]string{done.ID.String(): "i % 10 > 0", waiting.ID.String(): "i % 10 = 0"} {
+		for task, share := range map[string]string{done.ID.String(): "i % 5 > 0", waiting.ID.String(): "i % 5 = 0"} {
 			series := fmt.Sprintf("(SELECT i FROM generate_series(%d, %d) i WHERE %s)", have+1, size, share)
 			n.clone("tasks", "id = '"+task+"'", series, columns{"id": id, "tenant": tenant, "requester": who})
-			n.clone("approvals", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "tenant": tenant, "requester": who, "voters": "CASE WHEN state = 'open' OR i % 7 = 0 THEN voters ELSE ARRAY['approver' || i % 70] END"})
+			n.clone("approvals", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "tenant": tenant, "requester": who, "voters": "CASE WHEN state = 'open' OR i % 2 = 0 THEN voters ELSE ARRAY['approver' || i % 70] END"})
+			n.clone("votes", "n = 1 AND task = '"+task+"'", series, columns{"task": id, "voter": "CASE WHEN i % 2 = 0 THEN voter ELSE 'approver' || i % 70 END"})
 			n.clone("commits", "task = '"+task+"'", strings.Replace(series, "WHERE", "WHERE i <= 1000 AND", 1), columns{"task": id})
-			n.clone("traces", "task = '"+task+"'", series, columns{"task": id, "cost": "random()", "terms": "ARRAY['annual', 'outcome:completed', 'agent:support', 'account' || i % 50000]"})
+			n.clone("traces", "task = '"+task+"'", series, columns{"task": id, "cost": "random()", "terms": common + " || (i % 50000)::bigint"})
 			n.clone("audit", "subject = '"+task+".1'", series, columns{"tenant": tenant, "subject": id + " || '.1'"})
 			n.clone("deliveries", "task = '"+task+"'", series, columns{"id": id, "task": id, "tenant": tenant, "body": "''"})
 		}
@@ -63,10 +73,10 @@ func BenchmarkHistory(b *testing.B) {
 		t.get(requester, "", done.ID.String(), "/", "/tasks/{id}", "/inbox?tab=others", "/inbox?tab=history", "/api/v1/tasks", "/api/v1/tasks/{id}")
 		t.get(approver, "", plan.ID, "/inbox/{id}", "/inbox?tab=unknown", "/api/v1/approvals")
 		t.get(approver, ", of an approver", "", "/inbox?tab=history")
-		t.get(n.Person, "", done.ID.String(), "/tasks/{id}/trace", "/traces?tenant=t0", "/traces?q=8143", "/traces?tool=billing_change",
+		t.get(n.Person, ", of an admin", done.ID.String(), "/tasks/{id}/trace", "/traces?tenant=t0", "/traces?q=8143", "/traces?tool=billing_change",
 			"/api/v1/traces?tenant=t0", "/api/v1/traces?outcome=completed", "/api/v1/traces?min_cost=0.5",
 			"/admin", "/admin/usage", "/admin/audit", "/admin/audit?q="+done.ID.String(), "/admin/audit?action=config", "/api/v1/audit",
-			"/admin/people", "/admin/destinations", "/api/v1/overview", "/metrics")
+			"/admin/people", "/admin/destinations", "/api/v1/overview", "/inbox", "/inbox?tab=others")
 		t.get(stranger, ", in a tenant with none", "", "/", "/inbox", "/inbox?tab=others", "/inbox?tab=history", "/traces", "/traces?q=annual", "/admin", "/admin/audit")
 		n.End(syscall.SIGTERM)
 		t.once("Start-up", func() { n.Process = Serve(b, n.env, "serve") })

@@ -192,7 +192,10 @@ func (w *worker) stopSignal() <-chan struct{} {
 
 func (w *worker) sync(ctx context.Context) error {
 	clear(w.voices) // they may hold requests that were never committed
-	return w.persist(ctx, func() error { return w.Journal.Sync(ctx, w.log) })
+	err := w.persist(ctx, func() error { return w.Journal.Sync(ctx, w.log) })
+	// A commit of its own that was given up for lost may have arrived after all, and nothing of it was started.
+	w.fresh = w.fresh || w.log.Task.InFlight() && len(w.flights)+len(w.arrived) == 0
+	return err
 }
 
 // persist outlasts a database that is down or full: a result in hand is worth keeping, and nothing

@@ -56,6 +56,11 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 			row := approvalRow(a)
 			row.ForRequester = a.WaitsFor(c.Facts.Requester) // whose roles may have changed
 			err = errors.Join(err, c.Queries.ApprovalPut(ctx, db.ApprovalPutParams(row)))
+			for _, voter := range row.Voters {
+				if voter != row.Requester {
+					err = errors.Join(err, c.Queries.VoteInsert(ctx, db.VoteInsertParams{Task: t.ID, N: row.N, Voter: voter}))
+				}
+			}
 			c.Announce(live.Inbox)
 		}
 	}

@@ -53,7 +53,7 @@ func AuditCalls(ctx context.Context, c *journal.Commit) error {
 
 // An AuditSearch narrows the audit log.
 type AuditSearch struct {
-	Words  string `query:"q" doc:"Part of a name, an action, a subject or a detail; or a user's whole email."`
+	Words  string `query:"q" doc:"Whole words, as they stand in a name, an action, a subject or a detail; or a user's email."`
 	Action string `query:"action" doc:"The start of an action, such as refused."`
 	Tenant string `query:"tenant"`
 	From   string `query:"from" doc:"The first day, as 2027-01-31."`
@@ -97,6 +97,25 @@ func (s *Service) auditQuery(ctx context.Context, by identity.Person, search Aud
 	return query, nil
 }
 
+func (s *Service) findEntries(ctx context.Context, query db.AuditListParams) ([]db.AuditListRow, error) {
+	search := postgres.Search[int64, db.AuditListRow]{
+		Most: int(query.Most),
+		List: func(q *db.Queries, from int64, among []int64) ([]db.AuditListRow, error) {
+			query.First, query.Among = from, among
+			return q.AuditList(ctx, query)
+		},
+		Holding: func(q *db.Queries) ([]int64, error) {
+			return q.AuditListHolding(ctx, db.AuditListHoldingParams{Action: query.Action, Words: query.Words, Person: query.Person, Most: postgres.Rare + 1})
+		},
+	}
+	if query.Words+query.Action != "" {
+		search.Edge = func(q *db.Queries) (int64, error) {
+			return q.AuditEdge(ctx, db.AuditEdgeParams{Before: query.Before, Tenant: query.Tenant, Back: postgres.Recent})
+		}
+	}
+	return search.Run(ctx, s.Pool)
+}
+
 // Audit returns a page of the audit log, newest first.
 func (s *Service) Audit(ctx context.Context, by identity.Person, search AuditSearch) (page journal.Page[AuditEntry], err error) {
 	query, err := s.auditQuery(ctx, by, search)
@@ -104,7 +123,7 @@ func (s *Service) Audit(ctx context.Context, by identity.Person, search AuditSea
 		return page, err
 	}
 	query.Most = journal.PageSize + 1
-	rows, err := db.New(s.Pool).AuditList(ctx, query)
+	rows, err := s.findEntries(ctx, query)
 	return journal.PageOf(rows, entryOf, func(e AuditEntry) string { return strconv.FormatInt(e.ID, 10) }), err
 }
 
@@ -114,13 +133,12 @@ func (s *Service) ExportAudit(ctx context.Context, by identity.Person, search Au
 	if err != nil {
 		return nil, err
 	}
-	q := db.New(s.Pool)
 	query.Most = 1000
 	return func(w io.Writer) error {
 		out := csv.NewWriter(w)
 		_ = out.Write([]string{"id", "at", "tenant", "by", "by_name", "action", "subject", "email", "detail"}) // Error reports it
 		for {
-			rows, err := q.AuditList(ctx, query)
+			rows, err := s.findEntries(ctx, query)
 			for _, row := range rows {
 				cells := []string{strconv.FormatInt(row.ID, 10), row.At.UTC().Format(time.RFC3339)}
 				for _, text := range []string{row.Tenant, row.Actor, row.ActorName, row.Action, row.Subject, row.SubjectEmail, row.Detail} {
@@ -132,7 +150,7 @@ func (s *Service) ExportAudit(ctx context.Context, by identity.Person, search Au
 				return cmp.Or(err, out.Error())
 			}
 		}
-	}, audit.Record(ctx, q, audit.Entry{Tenant: by.Tenant, By: by.Ref(), Action: "audit.exported"})
+	}, audit.Record(ctx, db.New(s.Pool), audit.Entry{Tenant: by.Tenant, By: by.Ref(), Action: "audit.exported"})
 }
 
 // formulaStart matches where a spreadsheet could begin a formula: at the start of a cell or, for one that

@@ -166,7 +166,7 @@ func (s *Service) ErasePerson(ctx context.Context, by identity.Person, who strin
 }
 
 func forget(ctx context.Context, q *db.Queries, p identity.Person) error {
-	others, err := q.ErasureListNaming(ctx, db.ErasureListNamingParams{Term: ofActor + p.Key(), Key: p.Key()})
+	others, err := q.TraceListNaming(ctx, db.TraceListNamingParams{Term: hashOf(ofActor + p.Key()), Key: p.Key()})
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (s *Service) query(ctx context.Context, by identity.Person, search Search) 
 	} else if len(search.Text) > longestQuery {
 		return q, fault.Invalid("Search for at most %d bytes of text.", longestQuery)
 	}
-	q = db.TraceSearchParams{Oversees: Oversees(by), Reader: by.Key(), Roles: by.Roles, Undelivered: search.Undelivered, Among: []uuid.UUID{}}
+	q = db.TraceSearchParams{Oversees: Oversees(by), Reader: by.Key(), Roles: by.Roles, Undelivered: search.Undelivered}
 	if q.Tenant, err = scope(by, strings.TrimSpace(search.Tenant)); err != nil {
 		return q, err
 	}
@@ -44,7 +44,8 @@ func (s *Service) query(ctx context.Context, by identity.Person, search Search) 
 	} else if !postgres.NoRow(err) {
 		return q, err
 	}
-	q.Terms, err = search.terms()
+	terms, err := search.terms()
+	q.Terms = hashes(slices.Values(terms))
 	return q, err
 }
 

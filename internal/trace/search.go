@@ -114,33 +114,29 @@ func (s *Service) auditSearch(ctx context.Context, by identity.Person, action st
 	return nil
 }
 
-// rare is the most tasks that are found through the index of terms. More are met soon enough by walking
-// back from the newest task.
-const rare = 2000
-
-// matching looks rare terms up itself. The planner cannot tell how rare one is, and would walk through every task.
-func matching(ctx context.Context, q *db.Queries, query db.TraceSearchParams) ([]db.TraceSearchRow, error) {
-	if err := q.TracePlanAfresh(ctx); err != nil {
-		return nil, err
+func (s *Service) matching(ctx context.Context, query db.TraceSearchParams) ([]db.TraceSearchRow, error) {
+	search := postgres.Search[uuid.UUID, db.TraceSearchRow]{
+		Most: int(query.Most),
+		List: func(q *db.Queries, from uuid.UUID, among []uuid.UUID) ([]db.TraceSearchRow, error) {
+			part := query
+			part.First, part.Among = cmp.Or(from, query.First), among
+			return q.TraceSearch(ctx, part)
+		},
+		Holding: func(q *db.Queries) ([]uuid.UUID, error) {
+			return q.TraceListHolding(ctx, db.TraceListHoldingParams{Terms: query.Terms, Most: postgres.Rare + 1})
+		},
 	}
 	if len(query.Terms) > 0 {
-		holding, err := q.TraceListHolding(ctx, db.TraceListHoldingParams{Terms: query.Terms, Most: rare + 1})
-		if err != nil || len(holding) == 0 {
-			return nil, err
-		} else if len(holding) <= rare {
-			query.Among, query.Terms = holding, []string{}
+		search.Edge = func(q *db.Queries) (uuid.UUID, error) {
+			return q.TraceEdge(ctx, db.TraceEdgeParams{First: query.First, Before: query.Before, Tenant: query.Tenant, Back: postgres.Recent})
 		}
 	}
-	return q.TraceSearch(ctx, query)
+	return search.Run(ctx, s.Pool)
 }
 
 func (s *Service) find(ctx context.Context, query db.TraceSearchParams, search Search, most int) (page Hits, err error) {
-	var rows []db.TraceSearchRow
 	query.Most = int32(most + 1) //nolint:gosec // a small constant
-	err = postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		rows, err = matching(ctx, q, query)
-		return err
-	})
+	rows, err := s.matching(ctx, query)
 	if err != nil {
 		return page, err
 	}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"hash/fnv"
 	"iter"
 	"maps"
 	"slices"
@@ -63,7 +64,7 @@ func wordsOf(text string) iter.Seq[string] {
 }
 
 // termsOf returns all by which a task is found.
-func termsOf(t *explain.Timeline, counts []count) []string {
+func termsOf(t *explain.Timeline, counts []count) []int64 {
 	who := t.Task.Requester
 	terms := map[string]bool{}
 	for _, name := range []string{who.Key(), who.ID, who.Email, who.Name} {
@@ -109,7 +110,23 @@ func termsOf(t *explain.Timeline, counts []count) []string {
 		terms[word], terms[facet(inWrite, word)] = true, true
 	}
 	maps.Copy(terms, words)
-	return slices.Sorted(maps.Keys(terms))
+	return hashes(maps.Keys(terms))
+}
+
+// hashOf gives a term the form in which it is stored. So it must never change.
+func hashOf(term string) int64 {
+	sum := fnv.New64a()
+	_, _ = sum.Write([]byte(term))
+	return int64(sum.Sum64()) //nolint:gosec // any 64 bits will do
+}
+
+func hashes(terms iter.Seq[string]) []int64 {
+	all := []int64{}
+	for term := range terms {
+		all = append(all, hashOf(term))
+	}
+	slices.Sort(all)
+	return all
 }
 
 // gather leaves room for other rows, however long one is.
