@@ -24,6 +24,11 @@ var (
 	errJQClock = errors.New("a jq expression cannot read the clock")
 )
 
+// isLimit tells the errors that quote nothing of the input.
+func isLimit(err error) bool {
+	return errors.Is(err, errSteps) || errors.Is(err, errJQSize) || errors.Is(err, errJQMemory)
+}
+
 // A Program is a compiled jq expression. It cannot read the environment, files or the clock.
 type Program struct{ code *gojq.Code }
 
@@ -73,7 +78,9 @@ func (p *Program) Run(ctx context.Context, input value.Value) (value.Value, erro
 		if !more {
 			break
 		}
-		if err, failed := output.(error); failed {
+		if err, failed := output.(error); failed && isLimit(err) {
+			return nil, err
+		} else if failed {
 			return nil, errors.New(value.Cut(err.Error(), 300))
 		}
 		outputs = append(outputs, output)

@@ -42,7 +42,9 @@ func (t *Tool) Explain(ctx context.Context, response Response, effect Effect) (R
 	ctx, cancel := context.WithTimeout(ctx, resultPatience)
 	defer cancel()
 	shaped, err := t.Adapter.Result.Run(ctx, value.OfText(response.Text))
-	if err != nil {
+	if isLimit(err) {
+		return response.spoilt(effect, fault.Adapter, adapterError, "could not be reshaped: "+err.Error()), err
+	} else if err != nil {
 		return response.spoilt(effect, fault.Adapter, adapterError, "could not be reshaped"), err
 	}
 	if text, ok := shaped.(string); ok && value.Equal(value.OfText(text), text) { // else its quotes tell it from a number

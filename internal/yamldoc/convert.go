@@ -61,7 +61,9 @@ func (c *converter) value(node ast.Node, at jsontext.Pointer, depth int) value.V
 		}
 		c.fail(node, "this alias has no anchor; put quotes around text that starts with *")
 	case *ast.TagNode:
-		if node.Start.Value == "!!str" {
+		if literal, ok := node.Value.(*ast.LiteralNode); ok && node.Start.Value == "!!str" {
+			return c.scalar(literal)
+		} else if _, ok := node.Value.(ast.ScalarNode); ok && node.Start.Value == "!!str" {
 			return node.Value.GetToken().Value
 		}
 		c.fail(node, "tags are not supported; put quotes around text that starts with !")
@@ -108,6 +110,9 @@ func (c *converter) object(pairs []*ast.MappingValueNode, at jsontext.Pointer, d
 	for _, pair := range pairs {
 		if !pair.Key.IsMergeKey() {
 			key := pair.Key.GetToken().Value
+			if slices.Contains([]ast.NodeType{ast.MappingKeyType, ast.AnchorType, ast.AliasType, ast.TagType}, pair.Key.Type()) {
+				c.fail(pair.Key, "write this key as plain or quoted text")
+			}
 			c.lines[at.AppendToken(key)] = pair.Key.GetToken().Position.Line
 			object[key] = c.value(pair.Value, at.AppendToken(key), depth+1)
 			continue

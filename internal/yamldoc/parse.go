@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -42,11 +43,30 @@ func Parse(text string) (*ast.File, error) {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, Problems{{Line: syntax.GetToken().Position.Line, Message: syntax.GetMessage()}}
+		return nil, Problems{syntaxProblem(text, syntax)}
 	} else if err != nil {
 		return nil, Problems{{Message: err.Error()}}
 	}
 	return file, nil
+}
+
+// strayMarks are what copying from a web page or a chat leaves, and cannot be seen or told from the parser's words.
+var strayMarks = map[*regexp.Regexp]string{
+	regexp.MustCompile(`^[ -]*(?:[\w-]+:)?\x{a0}`): "a no-break space stands where YAML needs a plain one",
+	regexp.MustCompile(`^ *\t`):                    "indent with spaces, not tabs",
+	regexp.MustCompile("^```"):                     "this is a Markdown fence; keep only the YAML inside it",
+}
+
+func syntaxProblem(text string, syntax yaml.Error) Problem {
+	at, lines := syntax.GetToken().Position.Line, strings.Split(text, "\n")
+	for n := max(1, at-1); n <= min(at+1, len(lines)); n++ {
+		for mark, message := range strayMarks {
+			if mark.MatchString(lines[n-1]) {
+				return Problem{Line: n, Message: message}
+			}
+		}
+	}
+	return Problem{Line: at, Message: syntax.GetMessage()}
 }
 
 // A level is an open key, dash or bracket.
