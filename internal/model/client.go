@@ -102,7 +102,7 @@ func replayable(request *http.Request, send option.MiddlewareNext) (*http.Respon
 // which would send OPENAI_API_KEY to whatever address is configured.
 func (c *Client) options(m spec.Model) []option.RequestOption {
 	base, query, _ := strings.Cut(m.BaseURL, "?")
-	for _, pasted := range []string{"/", "/chat/completions", "/responses"} {
+	for _, pasted := range []string{"/", "/chat/completions", "/responses", "/embeddings"} {
 		base = strings.TrimSuffix(base, pasted)
 	}
 	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0), option.WithMiddleware(replayable)}

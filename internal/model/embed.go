@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -16,15 +15,7 @@ import (
 // Embed returns a vector of length 1 for each text, all with the same dimensions. m has its key revealed.
 func (c *Client) Embed(ctx context.Context, m spec.Model, texts []string) ([][]float32, error) {
 	var response *http.Response
-	// Not openai.NewClient, which would send OPENAI_API_KEY to whatever address is configured.
-	options := []option.RequestOption{
-		option.WithBaseURL(strings.TrimSuffix(strings.TrimSuffix(m.BaseURL, "/"), "/embeddings")),
-		option.WithHTTPClient(c.web), option.WithMaxRetries(0), option.WithResponseInto(&response),
-	}
-	if m.APIKey != "" {
-		options = append(options, option.WithAPIKey(string(m.APIKey)))
-	}
-	service := openai.NewEmbeddingService(options...)
+	service := openai.NewEmbeddingService(append(c.options(m), option.WithResponseInto(&response))...)
 	reply, err := service.New(ctx, openai.EmbeddingNewParams{
 		Model: m.Model, Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: texts}, EncodingFormat: openai.EmbeddingNewParamsEncodingFormatFloat,
 	})

@@ -193,3 +193,18 @@ func TestAKeptConnectionThatWasClosedCostsNoAttempt(t *testing.T) {
 		}
 	}
 }
+
+func TestEmbeddingsReachAServerAsRequestsDo(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Api-Key") != "k" || r.URL.String() != "/openai/v1/embeddings?api-version=preview" {
+			t.Errorf("got %s with %v", r.URL, r.Header)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"data": [{"index": 0, "embedding": [1]}]}`))
+	}))
+	defer server.Close()
+	m := spec.Model{Preset: "azure", APIKey: "k", BaseURL: server.URL + "/openai/v1/embeddings?api-version=preview"}
+	if _, err := model.NewClient().Embed(t.Context(), m, []string{"a"}); err != nil {
+		t.Error(err)
+	}
+}
