@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"math"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -74,3 +75,7 @@ type Work struct {
 
 // Kind implements river.JobArgs.
 func (Work) Kind() string { return "task" }
+
+// InsertOpts implements river.JobArgsWithInsertOpts. Nothing else would give the task a worker, so
+// the job must outlast River's usual 25 attempts.
+func (Work) InsertOpts() river.InsertOpts { return river.InsertOpts{MaxAttempts: math.MaxInt16} }
