@@ -11,6 +11,7 @@ import (
 
 	"bridle/internal/fault"
 	"bridle/internal/tool"
+	"bridle/internal/value"
 )
 
 // normalize gives every server's result the one form that a model reads: its structured content if
@@ -54,7 +55,7 @@ func normalize(raw []byte) tool.Response {
 		response.Text = "TOOL_ERROR: " + cmp.Or(response.Text, structured)
 	case structured != "" && structured != "null":
 		response.Text = structured
-	case len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !gjson.Valid(part) }):
+	case len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !value.IsJSON(part) }):
 		response.Text = "[" + strings.Join(parts, ",") + "]" // a list, of which the server gave each row as a part
 	}
 	if !plain || len(parts) != 1 {

@@ -73,7 +73,7 @@ func (a *accumulator) count(usage gjson.Result) {
 	a.usage = run.Usage{}
 	total := 0
 	usage.ForEach(func(key, member gjson.Result) bool {
-		n := int(max(0, member.Int()))
+		n := tokens(member)
 		switch key.Str {
 		case "prompt_tokens", "input_tokens":
 			a.usage.Input = n
@@ -82,7 +82,7 @@ func (a *accumulator) count(usage gjson.Result) {
 		case "total_tokens":
 			total = n
 		case "prompt_tokens_details", "input_tokens_details":
-			a.usage.Cached = max(a.usage.Cached, int(member.Get("cached_tokens").Int()))
+			a.usage.Cached = max(a.usage.Cached, tokens(member.Get("cached_tokens")))
 		case "prompt_cache_hit_tokens":
 			a.usage.Cached = n
 		case "cost": // OpenRouter's own figure
@@ -93,6 +93,9 @@ func (a *accumulator) count(usage gjson.Result) {
 	// Gemini counts its thinking only in the total.
 	a.usage.Cached, a.usage.Output = min(a.usage.Cached, a.usage.Input), max(a.usage.Output, total-a.usage.Input)
 }
+
+// tokens bounds a count, so that no sum of them overflows and slips under a budget.
+func tokens(count gjson.Result) int { return int(min(max(0, count.Float()), 1e9)) }
 
 func (a *accumulator) choice(key, member gjson.Result) bool {
 	switch key.Str {
@@ -196,8 +199,14 @@ func (a *accumulator) detail(raw gjson.Result) {
 }
 
 func (a *accumulator) callFragment(fragment gjson.Result) {
+	if len(a.calls) > maxCalls { // the reply is refused, and each further call would be sought among them all
+		return
+	}
 	function := fragment.Get("function")
 	id, name, arguments := fragment.Get("id").Str, function.Get("name").Str, function.Get("arguments")
+	if id+name+argumentText(arguments) == "" && !fragment.Get("extra_content").IsObject() {
+		return
+	}
 	c := a.continued(fragment.Get("index").String())
 	if c == nil || a.startsAnother(c, id, name) {
 		c = &callParts{index: fragment.Get("index").String()}
@@ -252,4 +261,4 @@ func (a *accumulator) continued(index string) *callParts {
 	return nil
 }
 
-func (c *callParts) whole() bool { return c.arguments.Len() > 0 && gjson.Valid(c.arguments.String()) }
+func (c *callParts) whole() bool { return c.arguments.Len() > 0 && value.IsJSON(c.arguments.String()) }

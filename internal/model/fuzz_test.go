@@ -43,6 +43,7 @@ func FuzzStream(f *testing.F) {
 		f.Add(stream, false)
 	}
 	f.Add([]byte(`data: {"type":"response.completed","response":{"usage":{"input_tokens":9},"output":[{"type":"function_call","name":"a","arguments":"{}"}]}}`), true)
+	f.Add([]byte(`data: {"usage":{"prompt_tokens":9e18,"completion_tokens":9e18}}`+"\ndata: [DONE]\n"), false)
 	replay := replaying(f)
 	f.Fuzz(func(t *testing.T, stream []byte, responses bool) {
 		reply, failure := replay(map[bool]spec.API{true: spec.Responses}[responses], stream)

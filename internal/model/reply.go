@@ -70,13 +70,13 @@ func splitThinking(text string) (thought, visible string) {
 
 func (c *callParts) call(earlier []run.Proposed, m spec.Model) (run.Proposed, error) {
 	arguments := strings.TrimSpace(c.arguments.String())
-	if parsed := gjson.Parse(arguments); parsed.Type == gjson.String && gjson.Valid(arguments) { // encoded twice
+	if parsed := gjson.Parse(arguments); parsed.Type == gjson.String && value.IsJSON(arguments) { // encoded twice
 		arguments = strings.TrimSpace(parsed.Str)
 	}
 	if arguments == "" || arguments == "null" {
 		arguments = "{}"
 	}
-	if arguments[0] != '{' || !gjson.Valid(arguments) || c.name == "" {
+	if arguments[0] != '{' || !value.IsJSON(arguments) || c.name == "" {
 		return run.Proposed{}, retryable("a call to %.80q has no name, or arguments that are not a JSON object", c.name)
 	}
 	call := run.Proposed{ID: value.Valid(c.id), Name: value.Valid(c.name), Arguments: value.Bytes(arguments)}

@@ -8,13 +8,17 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"bridle/internal/run"
+	"bridle/internal/value"
 )
 
 // maxReplyBytes bounds a response as it arrives, framing included.
 const maxReplyBytes = 64 << 20
+
+func tooLarge() error { return &run.ModelError{Cause: "the reply is larger than 64 MiB"} }
+
+// maxEventLines bounds the lines of one value, since each has all before it checked again.
+const maxEventLines = 1000
 
 // read feeds a response to the accumulator. openai-go's decoder is not used because it drops the
 // "error:" field, in which llama.cpp reports.
@@ -24,6 +28,10 @@ func (a *accumulator) read(response *http.Response, heard func(done bool)) error
 		whole, err := io.ReadAll(body)
 		if err != nil {
 			return err
+		} else if body.N == 0 {
+			return tooLarge()
+		} else if !value.IsJSON(string(whole)) {
+			return retryable("the reply is not JSON")
 		}
 		return a.decode(a, string(whole))
 	}
@@ -43,7 +51,7 @@ func (a *accumulator) read(response *http.Response, heard func(done bool)) error
 		return nil
 	}
 	if body.N == 0 {
-		return &run.ModelError{Cause: "the reply is larger than 64 MiB"}
+		return tooLarge()
 	}
 	if a.finish == "" && lines.Err() != nil {
 		return retryable("the stream broke: %v", lines.Err())
@@ -57,7 +65,8 @@ func (a *accumulator) read(response *http.Response, heard func(done bool)) error
 type sseEvent struct {
 	name string
 	// data holds the lines of a value that is not yet whole.
-	data string
+	data  string
+	lines int
 	// last is the event's latest whole value, in case its name follows it.
 	last string
 }
@@ -82,11 +91,13 @@ func (e *sseEvent) line(a *accumulator, line []byte) error {
 	case string(field) == "data" && string(content) == "[DONE]" && e.name != "error":
 		a.done = true
 	case string(field) == "data":
-		if e.data += string(content); gjson.Valid(e.data) {
-			if e.last, e.data = e.data, ""; e.name == "error" {
+		if e.data += string(content); value.IsJSON(e.data) {
+			if e.last, e.data, e.lines = e.data, "", 0; e.name == "error" {
 				return serverError(e.last, 0)
 			}
 			return a.decode(a, e.last)
+		} else if e.lines++; e.lines > maxEventLines {
+			return retryable("a part of the stream is not JSON")
 		}
 	}
 	return nil

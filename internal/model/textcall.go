@@ -59,7 +59,7 @@ func callInBlock(block string, offers []run.Offer) *callParts {
 		return nil
 	case markup != nil && strings.TrimSpace(parameterBlock.ReplaceAllString(markup[2], "")) == "":
 		call.arguments.Write(typedArguments(markup[2], offers[i]))
-	case gjson.Valid(block):
+	case value.IsJSON(block):
 		call.arguments.WriteString(gjson.Get(block, "arguments").Raw)
 	default: // it will not parse, so the model is asked again
 		call.arguments.WriteString(block)

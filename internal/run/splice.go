@@ -43,10 +43,10 @@ func (p *Splicer) sum(body []byte, shared int) []byte {
 	if p.start == nil || shared < p.hashed {
 		p.start, p.hashed = sha256.New().(hash.Cloner), 0 //nolint:forcetypeassert // the standard library's hashes all are
 	}
-	p.start.Write(body[p.hashed:shared])
+	_, _ = p.start.Write(body[p.hashed:shared])
 	p.hashed = shared
 	whole, _ := p.start.Clone() // it fails only for a hash that cannot be cloned
-	whole.Write(body[shared:])
+	_, _ = whole.Write(body[shared:])
 	return whole.Sum(nil)
 }
 
