@@ -1,7 +1,7 @@
 # Each generator and the linter has a module of its own under tools/, so the product depends on none of them.
 tool = go tool -modfile=tools/$(1)/go.mod $(2)
 
-.PHONY: help demo test generate stale lint fuzz release
+.PHONY: help demo test generate stale lint fuzz race bench release
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,16 @@ stale: ## Fail if generated code or go.mod is out of date
 lint: ## Run go vet and golangci-lint on all code and tests
 	go vet ./...
 	$(call tool,lint,golangci-lint) run ./...
+	lint=$$(go tool -n -modfile=tools/lint/go.mod golangci-lint); for module in bench bench/peers/go; do (cd $$module && go vet ./... && $$lint run ./...) || exit 1; done
+
+COUNT ?= 1
+race: ## Run the tests COUNT times under the race detector
+	go test -race -count $(COUNT) -parallel 6 -timeout 0 ./...
+
+bench: ## Measure everything in docs/performance.md, in over an hour
+	bench/run -tools=1
+	bench/run -workloads=throughput,step dbos bridle
+	go test -p 1 ./e2e/speed ./e2e/knowledge ./e2e/workspace -run '^$$' -bench 'History|Waiting|Wide|Soak|Latency|Hundred' -benchtime 1x -timeout 0
 
 FUZZTIME ?= 20s
 fuzz: ## Fuzz each parser for FUZZTIME
@@ -37,4 +47,4 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 release: ## Build an archive for each platform, in dist/
 	@for platform in $(PLATFORMS); do name=bridle-$(VERSION)-$$platform; \
 	CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/bridle ./cmd/bridle && \
-	cp -R README.md CHANGELOG.md docs deploy dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name && echo dist/$$name.tar.gz || exit 1; done
+	cp -R README.md CHANGELOG.md docs deploy examples dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name && echo dist/$$name.tar.gz || exit 1; done
