@@ -11,27 +11,26 @@ import (
 
 const approvalCountFor = `-- name: ApprovalCountFor :one
 SELECT count(*) FROM (
-    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester ORDER BY a.task, a.n LIMIT $2)
+    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT 1 FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $3::text[] AND a.for_roles = s.roles
+        WHERE s.roles && $2::text[] AND a.for_roles = s.roles
           AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
-        ORDER BY a.task, a.n LIMIT $2) AS anywhere
+        ORDER BY a.task, a.n LIMIT 101) AS anywhere
+    WHERE cardinality($2::text[]) > 0
+    UNION ALL
+    SELECT 1 FROM awaited s, LATERAL (
+        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
+        WHERE s.roles && $3::text[] AND NOT s.roles && $2::text[] AND a.tenant = $4 AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+        ORDER BY a.task, a.n LIMIT 101) AS here
     WHERE cardinality($3::text[]) > 0
-    UNION ALL
-    SELECT 1 FROM awaited s, LATERAL (
-        SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $4::text[] AND NOT s.roles && $3::text[] AND a.tenant = $5 AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
-        ORDER BY a.task, a.n LIMIT $2) AS here
-    WHERE cardinality($4::text[]) > 0
 ) AS mine
 `
 
 type ApprovalCountForParams struct {
 	Me              string
-	Most            int32
 	RolesEverywhere []string
 	Roles           []string
 	Tenant          string
@@ -41,7 +40,6 @@ type ApprovalCountForParams struct {
 func (q *Queries) ApprovalCountFor(ctx context.Context, arg ApprovalCountForParams) (int64, error) {
 	row := q.db.QueryRow(ctx, approvalCountFor,
 		arg.Me,
-		arg.Most,
 		arg.RolesEverywhere,
 		arg.Roles,
 		arg.Tenant,
@@ -55,22 +53,21 @@ const approvalListClosed = `-- name: ApprovalListClosed :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state <> 'open' AND NOT a.trial AND a.requester = $1 AND (a.task, a.n) < ($2::uuid, $3::integer)
-     ORDER BY a.task DESC, a.n DESC LIMIT $4)
+     ORDER BY a.task DESC, a.n DESC LIMIT 101)
     UNION ALL
     (SELECT a.task, a.n, a.tenant, a.requester, a.requester_name, a.agent, a.trial, a.kind, a.state, a.summary, a.digest, a.subject, a.for_requester, a.for_roles, a.voters, a.opened_at, a.expires_at, a.closed_at FROM votes v JOIN approvals a USING (task, n)
      WHERE v.voter = $1 AND a.state <> 'open' AND NOT a.trial
-       AND ($5::boolean OR $6::boolean AND a.tenant = $7 OR EXISTS (
-           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $8::text[] OR t.tenant = $7 AND t.viewers && $9::text[])))
+       AND ($4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]) OFFSET 0))
        AND (v.task, v.n) < ($2::uuid, $3::integer)
-     ORDER BY v.task DESC, v.n DESC LIMIT $4)
-) AS closed ORDER BY task DESC, n DESC LIMIT $4
+     ORDER BY v.task DESC, v.n DESC LIMIT 101)
+) AS closed ORDER BY task DESC, n DESC LIMIT 101
 `
 
 type ApprovalListClosedParams struct {
 	Me              string
 	BeforeTask      uuid.UUID
 	BeforeN         int
-	Most            int32
 	OverseesAll     bool
 	OverseesOwn     bool
 	Tenant          string
@@ -84,7 +81,6 @@ func (q *Queries) ApprovalListClosed(ctx context.Context, arg ApprovalListClosed
 		arg.Me,
 		arg.BeforeTask,
 		arg.BeforeN,
-		arg.Most,
 		arg.OverseesAll,
 		arg.OverseesOwn,
 		arg.Tenant,
@@ -129,43 +125,44 @@ func (q *Queries) ApprovalListClosed(ctx context.Context, arg ApprovalListClosed
 }
 
 const approvalListFor = `-- name: ApprovalListFor :many
+
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
-     ORDER BY a.task, a.n LIMIT $4)
+     ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $5::text[] AND a.for_roles = s.roles
+        WHERE s.roles && $4::text[] AND a.for_roles = s.roles
           AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-        ORDER BY a.task, a.n LIMIT $4) AS anywhere
-    WHERE cardinality($5::text[]) > 0
+        ORDER BY a.task, a.n LIMIT 101) AS anywhere
+    WHERE cardinality($4::text[]) > 0
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $6::text[] AND NOT s.roles && $5::text[] AND a.tenant = $7 AND a.for_roles = s.roles
+        WHERE s.roles && $5::text[] AND NOT s.roles && $4::text[] AND a.tenant = $6 AND a.for_roles = s.roles
           AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-        ORDER BY a.task, a.n LIMIT $4) AS here
-    WHERE cardinality($6::text[]) > 0
-) AS mine ORDER BY task, n LIMIT $4
+        ORDER BY a.task, a.n LIMIT 101) AS here
+    WHERE cardinality($5::text[]) > 0
+) AS mine ORDER BY task, n LIMIT 101
 `
 
 type ApprovalListForParams struct {
 	Me              string
 	AfterTask       uuid.UUID
 	AfterN          int
-	Most            int32
 	RolesEverywhere []string
 	Roles           []string
 	Tenant          string
 }
 
+// Each limit is a page and one more. It is written out, since with a parameter PostgreSQL plans every call afresh.
+// OFFSET 0 keeps it from reading all tasks into a hash table.
 func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams) ([]Approval, error) {
 	rows, err := q.db.Query(ctx, approvalListFor,
 		arg.Me,
 		arg.AfterTask,
 		arg.AfterN,
-		arg.Most,
 		arg.RolesEverywhere,
 		arg.Roles,
 		arg.Tenant,
@@ -211,35 +208,34 @@ const approvalListForOthers = `-- name: ApprovalListForOthers :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND NOT a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
-     ORDER BY a.task, a.n LIMIT $4)
+     ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> $1 AND $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-       AND ($5::boolean OR $6::boolean AND a.tenant = $7 OR EXISTS (
-           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $8::text[] OR t.tenant = $7 AND t.viewers && $9::text[])))
-     ORDER BY a.task, a.n LIMIT $4)
+       AND ($4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]) OFFSET 0))
+     ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && $8::text[] AND NOT (a.tenant = $7 AND s.roles && $9::text[]) AND a.for_roles = s.roles
+        WHERE NOT s.roles && $7::text[] AND NOT (a.tenant = $6 AND s.roles && $8::text[]) AND a.for_roles = s.roles
           AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-        ORDER BY a.task, a.n LIMIT $4) AS anywhere
-    WHERE $5::boolean
+        ORDER BY a.task, a.n LIMIT 101) AS anywhere
+    WHERE $4::boolean
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && $9::text[] AND a.tenant = $7 AND a.for_roles = s.roles
+        WHERE NOT s.roles && $8::text[] AND a.tenant = $6 AND a.for_roles = s.roles
           AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-        ORDER BY a.task, a.n LIMIT $4) AS here
-    WHERE $6::boolean AND NOT $5::boolean
-) AS others ORDER BY task, n LIMIT $4
+        ORDER BY a.task, a.n LIMIT 101) AS here
+    WHERE $5::boolean AND NOT $4::boolean
+) AS others ORDER BY task, n LIMIT 101
 `
 
 type ApprovalListForOthersParams struct {
 	Me              string
 	AfterTask       uuid.UUID
 	AfterN          int
-	Most            int32
 	OverseesAll     bool
 	OverseesOwn     bool
 	Tenant          string
@@ -253,7 +249,6 @@ func (q *Queries) ApprovalListForOthers(ctx context.Context, arg ApprovalListFor
 		arg.Me,
 		arg.AfterTask,
 		arg.AfterN,
-		arg.Most,
 		arg.OverseesAll,
 		arg.OverseesOwn,
 		arg.Tenant,
@@ -301,7 +296,7 @@ const approvalListUnknown = `-- name: ApprovalListUnknown :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
 WHERE a.state = 'open' AND NOT a.trial AND a.kind = 'unknown_outcome' AND (a.task, a.n) > ($1::uuid, $2::integer)
   AND (a.requester = $3 OR $4::boolean OR $5::boolean AND a.tenant = $6)
-ORDER BY a.task, a.n LIMIT $7
+ORDER BY a.task, a.n LIMIT 101
 `
 
 type ApprovalListUnknownParams struct {
@@ -311,7 +306,6 @@ type ApprovalListUnknownParams struct {
 	StaffOfAll bool
 	StaffOfOwn bool
 	Tenant     string
-	Most       int32
 }
 
 func (q *Queries) ApprovalListUnknown(ctx context.Context, arg ApprovalListUnknownParams) ([]Approval, error) {
@@ -322,7 +316,6 @@ func (q *Queries) ApprovalListUnknown(ctx context.Context, arg ApprovalListUnkno
 		arg.StaffOfAll,
 		arg.StaffOfOwn,
 		arg.Tenant,
-		arg.Most,
 	)
 	if err != nil {
 		return nil, err

@@ -20,10 +20,11 @@ func (q *Queries) EvaluationExpire(ctx context.Context, finishedAt *time.Time) e
 }
 
 const searchPlanAfresh = `-- name: SearchPlanAfresh :exec
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true)
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true),
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true)
 `
 
-// The best plan for a search depends on which filters it has, and on how rare its terms are.
+// The best plan for a search depends on which filters it has. Any plan but a walk may read a whole table.
 func (q *Queries) SearchPlanAfresh(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, searchPlanAfresh)
 	return err

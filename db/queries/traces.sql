@@ -22,8 +22,9 @@ ON CONFLICT (task) DO UPDATE
 SET seq = excluded.seq, boundary = excluded.boundary, tokens = excluded.tokens, cost = excluded.cost, terms = excluded.terms;
 
 -- name: SearchPlanAfresh :exec
--- The best plan for a search depends on which filters it has, and on how rare its terms are.
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true), set_config('enable_seqscan', 'off', true);
+-- The best plan for a search depends on which filters it has. Any plan but a walk may read a whole table.
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true),
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true);
 
 -- name: TraceListHolding :many
 SELECT task FROM traces WHERE terms @> @terms::bigint[] LIMIT @most;

@@ -28,7 +28,6 @@ func (s *Service) List(ctx context.Context, by identity.Person, tab Tab, cursor 
 	if cursor != "" && !ok {
 		return page, fault.Invalid("That is not a cursor of this list.")
 	}
-	const most = journal.PageSize + 1
 	operators := by.Tenant == identity.DefaultTenant
 	staff := by.HasAny(by.Tenant, identity.Admin, identity.Approver, identity.Auditor)
 	oversees := by.HasAny(by.Tenant, identity.Admin, identity.Auditor)
@@ -36,16 +35,16 @@ func (s *Service) List(ctx context.Context, by identity.Person, tab Tab, cursor 
 	switch tab {
 	case Mine:
 		rows, err = s.Queries.ApprovalListFor(ctx, db.ApprovalListForParams{
-			Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...), AfterTask: task, AfterN: n, Most: most,
+			Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...), AfterTask: task, AfterN: n,
 		})
 	case Others:
 		rows, err = s.Queries.ApprovalListForOthers(ctx, db.ApprovalListForOthersParams{
 			Me: by.Key(), Tenant: by.Tenant, Roles: append([]string{}, by.Roles...), RolesEverywhere: append([]string{}, by.RolesEverywhere()...),
-			OverseesOwn: oversees, OverseesAll: oversees && operators, AfterTask: task, AfterN: n, Most: most,
+			OverseesOwn: oversees, OverseesAll: oversees && operators, AfterTask: task, AfterN: n,
 		})
 	case Unknown:
 		rows, err = s.Queries.ApprovalListUnknown(ctx, db.ApprovalListUnknownParams{
-			Me: by.Key(), Tenant: by.Tenant, StaffOfOwn: staff, StaffOfAll: staff && operators, AfterTask: task, AfterN: n, Most: most,
+			Me: by.Key(), Tenant: by.Tenant, StaffOfOwn: staff, StaffOfAll: staff && operators, AfterTask: task, AfterN: n,
 		})
 	case History:
 		if cursor == "" {
@@ -53,7 +52,7 @@ func (s *Service) List(ctx context.Context, by identity.Person, tab Tab, cursor 
 		}
 		rows, err = s.Queries.ApprovalListClosed(ctx, db.ApprovalListClosedParams{
 			Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: by.RolesEverywhere(),
-			OverseesOwn: oversees, OverseesAll: oversees && operators, BeforeTask: task, BeforeN: n, Most: most,
+			OverseesOwn: oversees, OverseesAll: oversees && operators, BeforeTask: task, BeforeN: n,
 		})
 	default:
 		return page, fault.NotFound("tab of the inbox")
@@ -95,7 +94,7 @@ func (s *Service) Waiting(ctx context.Context, by identity.Person, cursor string
 // Count says how many approvals wait for the person, and stops counting at a page.
 func (s *Service) Count(ctx context.Context, by identity.Person) (int, error) {
 	n, err := s.Queries.ApprovalCountFor(ctx, db.ApprovalCountForParams{
-		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...), Most: journal.PageSize,
+		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...),
 	})
 	return min(int(n), journal.PageSize), err
 }

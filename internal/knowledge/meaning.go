@@ -80,7 +80,7 @@ func (s *Service) nearest(ctx context.Context, m spec.Model, collections []strin
 			WHERE f.collection = ANY ($1) AND may_read(f.tenant, f.roles, f.attributes, $2, $3, $4) AND %s ORDER BY %s LIMIT %d`,
 			inSpace(space, dimensions), distance, most)
 		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-			if _, err := tx.Exec(ctx, "SET LOCAL jit = off;"+settings); err != nil {
+			if _, err := tx.Exec(ctx, "SET LOCAL plan_cache_mode = force_custom_plan;"+settings); err != nil {
 				return err
 			}
 			rows, _ := tx.Query(ctx, statement, collections, reader.Tenant, reader.Roles, reader.Attributes, vectors[0]) // CollectRows reports its error
@@ -91,12 +91,22 @@ func (s *Service) nearest(ctx context.Context, m spec.Model, collections []strin
 	indexed := fmt.Sprintf("coordinates::vector(%d) <#> $5::real[]::vector(%[1]d)", dimensions)
 	switch {
 	case !s.hasPgvector(ctx):
-		err = orderBy("(SELECT sum(a * b) FROM (SELECT unnest(coordinates) a, unnest($5::real[]) b) pairs) DESC", "")
+		err = orderBy("(SELECT "+dotProduct(1, dimensions)+" FROM (SELECT coordinates || '{}' AS c OFFSET 0) unpacked) DESC", "")
 	case readable.Passages > exactUpTo && orderBy(indexed, throughIndex) == nil && len(places) == most:
 	default: // adding 0 keeps the index out of it, which may give up before it has found enough that the reader may see
 		err = orderBy("("+indexed+") + 0", "")
 	}
 	return places, readable.Waiting, err
+}
+
+// dotProduct is SQL for a range of coordinates, written out because that is three times as fast as a sum over
+// unnest. It halves the range, so that thousands of terms nest no deeper than a dozen.
+func dotProduct(first, last int) string {
+	if first == last {
+		return fmt.Sprintf("c[%d] * ($5::real[])[%[1]d]", first)
+	}
+	middle := (first + last) / 2
+	return "(" + dotProduct(first, middle) + " + " + dotProduct(middle+1, last) + ")"
 }
 
 // inSpace is SQL, and safe as that: a space is hexadecimal.

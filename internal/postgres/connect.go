@@ -26,11 +26,12 @@ const defaultPoolSize = 20
 
 // sessionSettings are what the guarantees assume, whatever the server's defaults. They are not start-up
 // parameters, which PgBouncer refuses. Both time-outs are shorter than a node's lease, so a node that is
-// frozen in a transaction cannot hold up a takeover.
+// frozen in a transaction cannot hold up a takeover. Compiling a query takes far longer than any of ours runs.
 const sessionSettings = `
 SET idle_in_transaction_session_timeout = '5s';
 SET lock_timeout = '7s';
 SET default_transaction_isolation = 'read committed';
+SET jit = off;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
 // Connect opens a pool, and brings the schema up to date.
