@@ -16,7 +16,7 @@
     event.preventDefault()
     const question = event.submitter?.dataset.confirm
     if (form.matches(".htmx-request") || (question && !confirm(question))) return event.stopPropagation()
-    form.querySelector(".refusal")?.remove()
+    for (const outdated of document.querySelectorAll(".refusal")) outdated.remove()
     failure.replaceChildren()
     if (form.hasAttribute("hx-post")) return
     htmx.ajax("POST", event.submitter?.getAttribute("formaction") ?? form.getAttribute("action"), { source: form, event, swap: "none" })
@@ -29,6 +29,7 @@
   const showProblem = ({ sourceElement: source, request }, ...words) => {
     if (source === live) return offline.replaceChildren(make("p", { className: "notice warn" }, ...words))
     const notice = make("p", { className: "notice bad refusal", role: "alert" }, ...words)
+    document.querySelector(":is(main, main > div) > .notice.good")?.remove() // it spoke of an earlier request
     if (source.isConnected && source.matches("form.stack")) {
       source.insertBefore(notice, [...source.children].find((child) => child.contains(request.submitter)) ?? null)
       notice.scrollIntoView({ block: "nearest" })
