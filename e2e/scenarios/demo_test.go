@@ -93,7 +93,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.Sees("The draft is live.")
 	exported, _ := demo.CLI("export")
 	Contains(t, exported, "Get a quote first.")
-	b.Click("Runs")
+	b.Click("Evaluations")
 	b.Sees("Draft support")
 	b.Screenshot("runs")
 }
