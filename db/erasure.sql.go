@@ -108,37 +108,6 @@ func (q *Queries) ErasureListDue(ctx context.Context, arg ErasureListDueParams) 
 	return items, nil
 }
 
-const erasureListNaming = `-- name: ErasureListNaming :many
-SELECT x.task FROM traces x WHERE x.terms @> ARRAY[$1::text]
-UNION SELECT a.task FROM approvals a JOIN tasks t ON t.id = a.task WHERE t.node IS NOT NULL AND $2::text = ANY (a.voters)
-`
-
-type ErasureListNamingParams struct {
-	Term string
-	Key  string
-}
-
-// The index lacks what a person has done in a task that is still at work, and the approvals have their votes.
-func (q *Queries) ErasureListNaming(ctx context.Context, arg ErasureListNamingParams) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, erasureListNaming, arg.Term, arg.Key)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var task uuid.UUID
-		if err := rows.Scan(&task); err != nil {
-			return nil, err
-		}
-		items = append(items, task)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const erasureListOfRequester = `-- name: ErasureListOfRequester :many
 SELECT t.id FROM tasks t WHERE t.requester = $1 AND NOT t.trial
 `

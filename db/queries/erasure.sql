@@ -57,11 +57,6 @@ LIMIT @most;
 -- name: ErasureListOfRequester :many
 SELECT t.id FROM tasks t WHERE t.requester = @requester AND NOT t.trial;
 
--- name: ErasureListNaming :many
--- The index lacks what a person has done in a task that is still at work, and the approvals have their votes.
-SELECT x.task FROM traces x WHERE x.terms @> ARRAY[@term::text]
-UNION SELECT a.task FROM approvals a JOIN tasks t ON t.id = a.task WHERE t.node IS NOT NULL AND @key::text = ANY (a.voters);
-
 -- name: ErasureOfTerms :exec
 UPDATE traces SET terms = '{}' WHERE task = $1;
 
