@@ -138,10 +138,12 @@ func guardQuery(q *gojq.Query) {
 		guarded = pipe(own, made)
 	case q.Op >= gojq.OpAssign && q.Op <= gojq.OpUpdateAlt:
 		guarded = pipe(unless(pipe(call("path", q.Left), call("_reached"))), own, made)
-		if q.Op == gojq.OpUpdateMul {
+		switch q.Op {
+		case gojq.OpUpdateMul:
 			guarded = pipe(unless(call("_repeated", q.Left, q.Right)), guarded)
-		} else if q.Op == gojq.OpUpdateAdd {
+		case gojq.OpUpdateAdd:
 			guarded = pipe(guarded, unless(pipe(q.Left, made)))
+		default:
 		}
 	}
 	if guarded != nil {

@@ -96,12 +96,14 @@ func (l *layout) measure(node *html.Node, depth int) error {
 func gridOf(table *html.Node) float64 {
 	var rows, height, width, widest, spanned float64
 	for node := range table.Descendants() {
-		if node.DataAtom == atom.Tr {
+		switch node.DataAtom {
+		case atom.Tr:
 			rows, width = rows+1, 0
-		} else if node.DataAtom == atom.Td || node.DataAtom == atom.Th {
+		case atom.Td, atom.Th:
 			across, down := span(node, "colspan"), span(node, "rowspan")
 			width, spanned = width+across, spanned+across*down
 			height, widest = max(height, rows+down-1), max(widest, width)
+		default:
 		}
 	}
 	return max(max(rows, height)*widest, spanned)
