@@ -18,7 +18,7 @@
     if (form.matches(".htmx-request") || (question && !confirm(question))) return event.stopPropagation()
     for (const outdated of document.querySelectorAll(".refusal")) outdated.remove()
     failure.replaceChildren()
-    if (form.hasAttribute("hx-post")) return
+    if (form.hasAttribute("hx-post")) return htmx.process(form) // on a page that has just loaded, htmx may not have seen it yet
     htmx.ajax("POST", event.submitter?.getAttribute("formaction") ?? form.getAttribute("action"), { source: form, event, swap: "none" })
   }, true)
 
