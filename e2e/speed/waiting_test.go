@@ -22,7 +22,7 @@ func BenchmarkWaiting(b *testing.B) {
 		})
 		have = size
 		n.indexed()
-		time.Sleep(95 * time.Second) // idle connections close
+		time.Sleep(60 * time.Second) // idle connections close
 		before := n.metrics("process_cpu_seconds_total")[0]
 		const idle = 30 * time.Second
 		time.Sleep(idle)
