@@ -59,7 +59,7 @@ func TestFromAnEmptyFolderInABrowser(t *testing.T) {
 	b.Sees("3 tools", "Connected")
 	for name, tools := range map[string]string{"sales": "billing_quote", "records": "billing_lookup"} {
 		b.Go(bridle.Client.URL + "/admin/agents/new")
-		fill("Save", "Name", name, "Instructions", "You are "+name, "Tools", tools, "Granted in advance", "")
+		fill("Save", "Name", name, "Instructions", "You are "+name, "Tools", tools)
 		b.Sees("Saved.")
 	}
 	b.Screenshot("agent form")

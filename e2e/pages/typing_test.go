@@ -21,6 +21,7 @@ func TestLiveUpdatesKeepTheFocusAndWhatIsTyped(t *testing.T) {
 	asked := requester.Asked(requester.Submit("support", "Change my plan"), run.KindPlan)
 	b := asAdmin(w, w.Client.URL)
 	b.Go(w.Client.URL + "/inbox")
+	b.Eval(`String(document.querySelector(".strike").checked = true)`)
 	b.TabTo("Comment")
 	b.Press("Half a ")
 
@@ -28,6 +29,7 @@ func TestLiveUpdatesKeepTheFocusAndWhatIsTyped(t *testing.T) {
 	b.Sees("Fine by me")
 	b.Press("thought")
 	b.Holds("Comment", "Half a thought")
+	Equal(t, b.Eval(`String(document.querySelector(".strike").checked)`), "true")
 }
 
 func TestTheMessageBoxEmptiesAndKeepsTheFocus(t *testing.T) {

@@ -38,7 +38,7 @@ func agentFields(now *spec.Config) []Field {
 		NewField(Line, "description", "Description", "main reads this to decide when to dispatch the agent."),
 		NewField(Prose, "instructions", "Instructions", ""),
 		NewField(Names, "tools", "Tools", "Names, or patterns with *, separated by commas.").Picking(toolPicks(now)),
-		NewField(Names, "preapproved", "Granted in advance", "With reads granted, the agent looks first and a person is usually asked once, about exact writes.").Starting("read").Among(
+		NewField(Names, "preapproved", "Granted in advance", "With reads granted, the agent looks first and a person is usually asked once, about exact writes.").Among(
 			ui.Option{Value: "read", Label: "Reads (recommended)"},
 			ui.Option{Value: "read, local", Label: "Reads, and work in the task's own workspace"},
 			ui.Option{Label: "Nothing: it plans before any call"}),

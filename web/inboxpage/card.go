@@ -25,9 +25,9 @@ type Card struct {
 }
 
 // ElementID changes with whatever a person must look at again. While it stands, live updates leave
-// the open card, and so what is typed in it, alone.
+// what is typed and ticked in the open card alone.
 func (c Card) ElementID() string {
-	return fmt.Sprintf("approval-%s-%s-%d", c.Digest, c.State, len(c.Votes))
+	return fmt.Sprintf("approval-%s-%s-%t", c.Digest, c.State, c.editable())
 }
 
 func kindWords(kind run.Kind) string { return ui.Capital(strings.ReplaceAll(string(kind), "_", " ")) }
