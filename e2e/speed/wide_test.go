@@ -188,7 +188,7 @@ func follow(p Person, path string) (shows func(text string), stream io.Closer) {
 	request, err := http.NewRequestWithContext(p.T.Context(), http.MethodGet, p.Client.URL+path, nil)
 	OK(p.T, err)
 	request.Header.Set("Authorization", "Bearer "+p.Client.Token)
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // the caller does
+	response, err := http.DefaultClient.Do(request)
 	OK(p.T, err)
 	Equal(p.T, response.StatusCode, http.StatusOK)
 	lines := bufio.NewReader(response.Body)

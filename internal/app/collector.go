@@ -22,7 +22,7 @@ func paceCollector(ctx context.Context) {
 	for last := 0; ; {
 		metrics.Read(samples)
 		inUse := samples[0].Value.Uint64() + samples[1].Value.Uint64()
-		if percent := min(mostPercent, max(leastPercent, int(100*leastGoal/(inUse+1))-100)); percent*10 < last*9 || percent*9 > last*10 {
+		if percent := int(min(mostPercent, max(leastPercent, 100*leastGoal/float64(inUse+1)-100))); percent*10 < last*9 || percent*9 > last*10 {
 			debug.SetGCPercent(percent)
 			last = percent
 		}

@@ -8,8 +8,12 @@ import (
 	"bridle/db"
 )
 
-// Recent is how many rows a Search walks before it turns to an index, and Rare the most that it takes from one.
-const Recent, Rare = 1000, 2000
+const (
+	// Recent is how many rows a Search walks before it turns to an index.
+	Recent = 1000
+	// Rare is the most rows that a Search takes from an index.
+	Rare = 2000
+)
 
 // A Search finds the newest rows that hold some terms. Common terms are met soonest by walking back from
 // the newest row, and rare ones through an index. The planner cannot tell which they are.
