@@ -67,6 +67,10 @@ CREATE INDEX tasks_by_tenant ON tasks (tenant, id) WHERE NOT trial;
 CREATE INDEX tasks_held ON tasks (node) WHERE node IS NOT NULL;
 CREATE INDEX tasks_due ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 
+-- By default a fifth of a table may be dead before it is vacuumed, which is much when the dead rows are the wide ones.
+ALTER TABLE commits SET (autovacuum_vacuum_scale_factor = 0.02);
+ALTER TABLE tasks SET (autovacuum_vacuum_scale_factor = 0.02);
+
 CREATE TABLE submissions (
     requester text NOT NULL,
     key       text NOT NULL,
