@@ -11,21 +11,21 @@ import (
 
 const approvalCountFor = `-- name: ApprovalCountFor :one
 SELECT count(*) FROM (
-    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester ORDER BY a.task, a.n LIMIT 101)
+    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT 1 FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $2::text[] AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+        WHERE s.roles && (SELECT $2::text[]) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters)
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE cardinality($2::text[]) > 0
+    WHERE cardinality((SELECT $2::text[])) > 0
     UNION ALL
     SELECT 1 FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $3::text[] AND NOT s.roles && $2::text[] AND a.tenant = $4 AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters)
+        WHERE s.roles && (SELECT $3::text[]) AND NOT s.roles && (SELECT $2::text[]) AND a.tenant = (SELECT $4::text) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters)
         ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE cardinality($3::text[]) > 0
+    WHERE cardinality((SELECT $3::text[])) > 0
 ) AS mine
 `
 
@@ -128,22 +128,22 @@ const approvalListFor = `-- name: ApprovalListFor :many
 
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $4::text[] AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        WHERE s.roles && (SELECT $4::text[]) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE cardinality($4::text[]) > 0
+    WHERE cardinality((SELECT $4::text[])) > 0
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && $5::text[] AND NOT s.roles && $4::text[] AND a.tenant = $6 AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        WHERE s.roles && (SELECT $5::text[]) AND NOT s.roles && (SELECT $4::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
         ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE cardinality($5::text[]) > 0
+    WHERE cardinality((SELECT $5::text[])) > 0
 ) AS mine ORDER BY task, n LIMIT 101
 `
 
@@ -156,7 +156,8 @@ type ApprovalListForParams struct {
 	Tenant          string
 }
 
-// Each limit is a page and one more. It is written out, since with a parameter PostgreSQL plans every call afresh.
+// Planning these takes longer than running them, and PostgreSQL keeps a plan only if knowing the arguments would
+// not improve it. So each limit, a page and one more, is written out, and (SELECT @x) hides an argument.
 // OFFSET 0 keeps it from reading all tasks into a hash table.
 func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams) ([]Approval, error) {
 	rows, err := q.db.Query(ctx, approvalListFor,
@@ -207,28 +208,28 @@ func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams
 const approvalListForOthers = `-- name: ApprovalListForOthers :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = $1 AND NOT a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND NOT a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> $1 AND $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
-       AND ($4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
-           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]) OFFSET 0))
+     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT $1::text) AND (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+       AND ((SELECT $4::boolean) OR (SELECT $5::boolean) AND a.tenant = (SELECT $6::text) OR EXISTS (
+           SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && (SELECT $7::text[]) OR t.tenant = (SELECT $6::text) AND t.viewers && (SELECT $8::text[])) OFFSET 0))
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && $7::text[] AND NOT (a.tenant = $6 AND s.roles && $8::text[]) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        WHERE NOT s.roles && (SELECT $7::text[]) AND NOT (a.tenant = (SELECT $6::text) AND s.roles && (SELECT $8::text[])) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE $4::boolean
+    WHERE (SELECT $4::boolean)
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && $8::text[] AND a.tenant = $6 AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> $1 AND NOT $1::text = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+        WHERE NOT s.roles && (SELECT $8::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
         ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE $5::boolean AND NOT $4::boolean
+    WHERE (SELECT $5::boolean) AND NOT (SELECT $4::boolean)
 ) AS others ORDER BY task, n LIMIT 101
 `
 

@@ -21,7 +21,8 @@ func (q *Queries) EvaluationExpire(ctx context.Context, finishedAt *time.Time) e
 
 const searchPlanAfresh = `-- name: SearchPlanAfresh :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true),
-       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true)
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true),
+       set_config('max_parallel_workers_per_gather', '0', true)
 `
 
 // The best plan for a search depends on which filters it has. Any plan but a walk may read a whole table.

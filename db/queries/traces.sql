@@ -24,7 +24,8 @@ SET seq = excluded.seq, boundary = excluded.boundary, tokens = excluded.tokens, 
 -- name: SearchPlanAfresh :exec
 -- The best plan for a search depends on which filters it has. Any plan but a walk may read a whole table.
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true),
-       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true);
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true),
+       set_config('max_parallel_workers_per_gather', '0', true);
 
 -- name: TraceListHolding :many
 SELECT task FROM traces WHERE terms @> @terms::bigint[] LIMIT @most;
