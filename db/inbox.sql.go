@@ -128,20 +128,20 @@ const approvalListFor = `-- name: ApprovalListFor :many
 
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
         WHERE s.roles && (SELECT $4::text[]) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
     WHERE cardinality((SELECT $4::text[])) > 0
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
         WHERE s.roles && (SELECT $5::text[]) AND NOT s.roles && (SELECT $4::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
         ORDER BY a.task, a.n LIMIT 101) AS here
     WHERE cardinality((SELECT $5::text[])) > 0
 ) AS mine ORDER BY task, n LIMIT 101
@@ -208,11 +208,11 @@ func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams
 const approvalListForOthers = `-- name: ApprovalListForOthers :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND NOT a.for_requester AND (a.task, a.n) > ($2::uuid, $3::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND NOT a.for_requester AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT $1::text) AND (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT $1::text) AND (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
        AND ((SELECT $4::boolean) OR (SELECT $5::boolean) AND a.tenant = (SELECT $6::text) OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && (SELECT $7::text[]) OR t.tenant = (SELECT $6::text) AND t.viewers && (SELECT $8::text[])) OFFSET 0))
      ORDER BY a.task, a.n LIMIT 101)
@@ -220,14 +220,14 @@ SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, su
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
         WHERE NOT s.roles && (SELECT $7::text[]) AND NOT (a.tenant = (SELECT $6::text) AND s.roles && (SELECT $8::text[])) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
     WHERE (SELECT $4::boolean)
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
         WHERE NOT s.roles && (SELECT $8::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ($2::uuid, $3::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
         ORDER BY a.task, a.n LIMIT 101) AS here
     WHERE (SELECT $5::boolean) AND NOT (SELECT $4::boolean)
 ) AS others ORDER BY task, n LIMIT 101

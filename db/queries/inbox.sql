@@ -5,20 +5,20 @@
 -- name: ApprovalListFor :many
 SELECT * FROM (
     (SELECT * FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT @me::text) AND a.for_requester AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT @me::text) AND a.for_requester AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     SELECT anywhere.* FROM awaited s, LATERAL (
         SELECT * FROM approvals a
         WHERE s.roles && (SELECT @roles_everywhere::text[]) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
     WHERE cardinality((SELECT @roles_everywhere::text[])) > 0
     UNION ALL
     SELECT here.* FROM awaited s, LATERAL (
         SELECT * FROM approvals a
         WHERE s.roles && (SELECT @roles::text[]) AND NOT s.roles && (SELECT @roles_everywhere::text[]) AND a.tenant = (SELECT @tenant::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
         ORDER BY a.task, a.n LIMIT 101) AS here
     WHERE cardinality((SELECT @roles::text[])) > 0
 ) AS mine ORDER BY task, n LIMIT 101;
@@ -47,11 +47,11 @@ SELECT count(*) FROM (
 -- What the person asked for, voted on or oversees, less what ApprovalListFor gives them.
 SELECT * FROM (
     (SELECT * FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT @me::text) AND NOT a.for_requester AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT @me::text) AND NOT a.for_requester AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
      ORDER BY a.task, a.n LIMIT 101)
     UNION ALL
     (SELECT * FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT @me::text) AND (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+     WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT @me::text) AND (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
        AND ((SELECT @oversees_all::boolean) OR (SELECT @oversees_own::boolean) AND a.tenant = (SELECT @tenant::text) OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && (SELECT @roles_everywhere::text[]) OR t.tenant = (SELECT @tenant::text) AND t.viewers && (SELECT @roles::text[])) OFFSET 0))
      ORDER BY a.task, a.n LIMIT 101)
@@ -59,14 +59,14 @@ SELECT * FROM (
     SELECT anywhere.* FROM awaited s, LATERAL (
         SELECT * FROM approvals a
         WHERE NOT s.roles && (SELECT @roles_everywhere::text[]) AND NOT (a.tenant = (SELECT @tenant::text) AND s.roles && (SELECT @roles::text[])) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
         ORDER BY a.task, a.n LIMIT 101) AS anywhere
     WHERE (SELECT @oversees_all::boolean)
     UNION ALL
     SELECT here.* FROM awaited s, LATERAL (
         SELECT * FROM approvals a
         WHERE NOT s.roles && (SELECT @roles::text[]) AND a.tenant = (SELECT @tenant::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > (@after_task::uuid, @after_n::integer)
+          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT @me::text) AND NOT (SELECT @me::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT @after_task::uuid), (SELECT @after_n::integer))
         ORDER BY a.task, a.n LIMIT 101) AS here
     WHERE (SELECT @oversees_own::boolean) AND NOT (SELECT @oversees_all::boolean)
 ) AS others ORDER BY task, n LIMIT 101;
