@@ -11,29 +11,35 @@ import (
 
 const approvalCountFor = `-- name: ApprovalCountFor :one
 SELECT count(*) FROM (
-    (SELECT 1 FROM approvals a WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester ORDER BY a.task, a.n LIMIT 101)
+    (SELECT 1 FROM approvals a
+     WHERE a.state = 'open' AND NOT a.trial
+       AND (a.requester, a.for_requester) >= ((SELECT $1::text), true)
+       AND (a.requester, a.for_requester) <= ((SELECT $1::text), true)
+     ORDER BY a.requester, a.for_requester, a.task, a.n LIMIT (SELECT 101))
     UNION ALL
     SELECT 1 FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && (SELECT $2::text[]) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters)
-        ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE cardinality((SELECT $2::text[])) > 0
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND a.for_roles >= s.roles
+          AND a.for_roles <= s.roles
+        ORDER BY a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS anywhere
+    WHERE cardinality((SELECT $2::text[])) > 0 AND s.roles && (SELECT $2::text[])
     UNION ALL
     SELECT 1 FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && (SELECT $3::text[]) AND NOT s.roles && (SELECT $2::text[]) AND a.tenant = (SELECT $4::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters)
-        ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE cardinality((SELECT $3::text[])) > 0
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND (a.tenant, a.for_roles) >= ((SELECT $3::text), s.roles)
+          AND (a.tenant, a.for_roles) <= ((SELECT $3::text), s.roles)
+        ORDER BY a.tenant, a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS here
+    WHERE cardinality((SELECT $4::text[])) > 0 AND s.roles && (SELECT $4::text[]) AND NOT s.roles && (SELECT $2::text[])
 ) AS mine
 `
 
 type ApprovalCountForParams struct {
 	Me              string
 	RolesEverywhere []string
-	Roles           []string
 	Tenant          string
+	Roles           []string
 }
 
 // ApprovalListFor without the rows, since every page asks.
@@ -41,8 +47,8 @@ func (q *Queries) ApprovalCountFor(ctx context.Context, arg ApprovalCountForPara
 	row := q.db.QueryRow(ctx, approvalCountFor,
 		arg.Me,
 		arg.RolesEverywhere,
-		arg.Roles,
 		arg.Tenant,
+		arg.Roles,
 	)
 	var count int64
 	err := row.Scan(&count)
@@ -53,15 +59,15 @@ const approvalListClosed = `-- name: ApprovalListClosed :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state <> 'open' AND NOT a.trial AND a.requester = $1 AND (a.task, a.n) < ($2::uuid, $3::integer)
-     ORDER BY a.task DESC, a.n DESC LIMIT 101)
+     ORDER BY a.task DESC, a.n DESC LIMIT (SELECT 101))
     UNION ALL
     (SELECT a.task, a.n, a.tenant, a.requester, a.requester_name, a.agent, a.trial, a.kind, a.state, a.summary, a.digest, a.subject, a.for_requester, a.for_roles, a.voters, a.opened_at, a.expires_at, a.closed_at FROM votes v JOIN approvals a USING (task, n)
      WHERE v.voter = $1 AND a.state <> 'open' AND NOT a.trial
        AND ($4::boolean OR $5::boolean AND a.tenant = $6 OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && $7::text[] OR t.tenant = $6 AND t.viewers && $8::text[]) OFFSET 0))
        AND (v.task, v.n) < ($2::uuid, $3::integer)
-     ORDER BY v.task DESC, v.n DESC LIMIT 101)
-) AS closed ORDER BY task DESC, n DESC LIMIT 101
+     ORDER BY v.task DESC, v.n DESC LIMIT (SELECT 101))
+) AS closed ORDER BY task DESC, n DESC LIMIT (SELECT 101)
 `
 
 type ApprovalListClosedParams struct {
@@ -128,22 +134,26 @@ const approvalListFor = `-- name: ApprovalListFor :many
 
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND a.for_requester AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-     ORDER BY a.task, a.n LIMIT 101)
+     WHERE a.state = 'open' AND NOT a.trial
+       AND (a.requester, a.for_requester, a.task, a.n) > ((SELECT $1::text), true, (SELECT $2::uuid), (SELECT $3::integer))
+       AND (a.requester, a.for_requester) <= ((SELECT $1::text), true)
+     ORDER BY a.requester, a.for_requester, a.task, a.n LIMIT (SELECT 101))
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && (SELECT $4::text[]) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-        ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE cardinality((SELECT $4::text[])) > 0
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND (a.for_roles, a.task, a.n) > (s.roles, (SELECT $2::uuid), (SELECT $3::integer))
+          AND a.for_roles <= s.roles
+        ORDER BY a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS anywhere
+    WHERE cardinality((SELECT $4::text[])) > 0 AND s.roles && (SELECT $4::text[])
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE s.roles && (SELECT $5::text[]) AND NOT s.roles && (SELECT $4::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-        ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE cardinality((SELECT $5::text[])) > 0
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND (a.tenant, a.for_roles, a.task, a.n) > ((SELECT $5::text), s.roles, (SELECT $2::uuid), (SELECT $3::integer))
+          AND (a.tenant, a.for_roles) <= ((SELECT $5::text), s.roles)
+        ORDER BY a.tenant, a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS here
+    WHERE cardinality((SELECT $6::text[])) > 0 AND s.roles && (SELECT $6::text[]) AND NOT s.roles && (SELECT $4::text[])
 ) AS mine ORDER BY task, n LIMIT 101
 `
 
@@ -152,21 +162,21 @@ type ApprovalListForParams struct {
 	AfterTask       uuid.UUID
 	AfterN          int
 	RolesEverywhere []string
-	Roles           []string
 	Tenant          string
+	Roles           []string
 }
 
-// Planning these takes longer than running them, and PostgreSQL keeps a plan only if knowing the arguments would
-// not improve it. So each limit, a page and one more, is written out, and (SELECT @x) hides an argument.
-// OFFSET 0 keeps it from reading all tasks into a hash table.
+// These must walk one index in its order, whatever the statistics say. So each names a range of that index, which no
+// other could order, and (SELECT x) hides x from the planner, which then also keeps its plan. A limit is a page and
+// one more. OFFSET 0 keeps all tasks from being read into a hash table.
 func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams) ([]Approval, error) {
 	rows, err := q.db.Query(ctx, approvalListFor,
 		arg.Me,
 		arg.AfterTask,
 		arg.AfterN,
 		arg.RolesEverywhere,
-		arg.Roles,
 		arg.Tenant,
+		arg.Roles,
 	)
 	if err != nil {
 		return nil, err
@@ -208,28 +218,33 @@ func (q *Queries) ApprovalListFor(ctx context.Context, arg ApprovalListForParams
 const approvalListForOthers = `-- name: ApprovalListForOthers :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM (
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-     WHERE a.state = 'open' AND NOT a.trial AND a.requester = (SELECT $1::text) AND NOT a.for_requester AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-     ORDER BY a.task, a.n LIMIT 101)
+     WHERE a.state = 'open' AND NOT a.trial
+       AND (a.requester, a.for_requester, a.task, a.n) > ((SELECT $1::text), false, (SELECT $2::uuid), (SELECT $3::integer))
+       AND (a.requester, a.for_requester) <= ((SELECT $1::text), false)
+     ORDER BY a.requester, a.for_requester, a.task, a.n LIMIT (SELECT 101))
     UNION ALL
     (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
      WHERE a.state = 'open' AND NOT a.trial AND a.voters <> '{}' AND a.requester <> (SELECT $1::text) AND (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
        AND ((SELECT $4::boolean) OR (SELECT $5::boolean) AND a.tenant = (SELECT $6::text) OR EXISTS (
            SELECT FROM tasks t WHERE t.id = a.task AND (t.viewers && (SELECT $7::text[]) OR t.tenant = (SELECT $6::text) AND t.viewers && (SELECT $8::text[])) OFFSET 0))
-     ORDER BY a.task, a.n LIMIT 101)
+     ORDER BY a.task, a.n LIMIT (SELECT 101))
     UNION ALL
     SELECT anywhere.task, anywhere.n, anywhere.tenant, anywhere.requester, anywhere.requester_name, anywhere.agent, anywhere.trial, anywhere.kind, anywhere.state, anywhere.summary, anywhere.digest, anywhere.subject, anywhere.for_requester, anywhere.for_roles, anywhere.voters, anywhere.opened_at, anywhere.expires_at, anywhere.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && (SELECT $7::text[]) AND NOT (a.tenant = (SELECT $6::text) AND s.roles && (SELECT $8::text[])) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-        ORDER BY a.task, a.n LIMIT 101) AS anywhere
-    WHERE (SELECT $4::boolean)
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND NOT (a.tenant = (SELECT $6::text) AND s.roles && (SELECT $8::text[]))
+          AND (a.for_roles, a.task, a.n) > (s.roles, (SELECT $2::uuid), (SELECT $3::integer))
+          AND a.for_roles <= s.roles
+        ORDER BY a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS anywhere
+    WHERE (SELECT $4::boolean) AND NOT s.roles && (SELECT $7::text[])
     UNION ALL
     SELECT here.task, here.n, here.tenant, here.requester, here.requester_name, here.agent, here.trial, here.kind, here.state, here.summary, here.digest, here.subject, here.for_requester, here.for_roles, here.voters, here.opened_at, here.expires_at, here.closed_at FROM awaited s, LATERAL (
         SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
-        WHERE NOT s.roles && (SELECT $8::text[]) AND a.tenant = (SELECT $6::text) AND a.for_roles = s.roles
-          AND a.state = 'open' AND NOT a.trial AND a.requester <> (SELECT $1::text) AND NOT (SELECT $1::text) = ANY (a.voters) AND (a.task, a.n) > ((SELECT $2::uuid), (SELECT $3::integer))
-        ORDER BY a.task, a.n LIMIT 101) AS here
-    WHERE (SELECT $5::boolean) AND NOT (SELECT $4::boolean)
+        WHERE a.state = 'open' AND NOT a.trial AND NOT (SELECT $1::text) = ANY (a.voters || a.requester)
+          AND (a.tenant, a.for_roles, a.task, a.n) > ((SELECT $6::text), s.roles, (SELECT $2::uuid), (SELECT $3::integer))
+          AND (a.tenant, a.for_roles) <= ((SELECT $6::text), s.roles)
+        ORDER BY a.tenant, a.for_roles, a.task, a.n LIMIT (SELECT 101)) AS here
+    WHERE (SELECT $5::boolean AND NOT $4::boolean) AND NOT s.roles && (SELECT $8::text[])
 ) AS others ORDER BY task, n LIMIT 101
 `
 
@@ -297,7 +312,7 @@ const approvalListUnknown = `-- name: ApprovalListUnknown :many
 SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, for_requester, for_roles, voters, opened_at, expires_at, closed_at FROM approvals a
 WHERE a.state = 'open' AND NOT a.trial AND a.kind = 'unknown_outcome' AND (a.task, a.n) > ($1::uuid, $2::integer)
   AND (a.requester = $3 OR $4::boolean OR $5::boolean AND a.tenant = $6)
-ORDER BY a.task, a.n LIMIT 101
+ORDER BY a.task, a.n LIMIT (SELECT 101)
 `
 
 type ApprovalListUnknownParams struct {
