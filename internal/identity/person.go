@@ -95,12 +95,14 @@ func (p Person) Meets(roles []string) bool {
 	return !p.Disabled && (len(roles) == 0 || p.HasAny(p.Tenant, roles...))
 }
 
-// RolesEverywhere returns the roles that p may use in other tenants.
+// RolesEverywhere returns the roles that p may use in other tenants. It is never nil, which SQL would take for NULL.
 func (p Person) RolesEverywhere() []string {
-	if p.Tenant != DefaultTenant {
-		return nil
+	roles := []string{}
+	for _, role := range p.Roles {
+		if p.Tenant == DefaultTenant && IsStaffRole(role) {
+			roles = append(roles, role)
+		}
 	}
-	roles := slices.DeleteFunc(slices.Clone(p.Roles), func(role string) bool { return !IsStaffRole(role) })
 	if p.IsOperator() {
 		return append(roles, Operator)
 	}

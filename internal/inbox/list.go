@@ -35,11 +35,11 @@ func (s *Service) List(ctx context.Context, by identity.Person, tab Tab, cursor 
 	switch tab {
 	case Mine:
 		rows, err = s.Queries.ApprovalListFor(ctx, db.ApprovalListForParams{
-			Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...), AfterTask: task, AfterN: n,
+			Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: by.RolesEverywhere(), AfterTask: task, AfterN: n,
 		})
 	case Others:
 		rows, err = s.Queries.ApprovalListForOthers(ctx, db.ApprovalListForOthersParams{
-			Me: by.Key(), Tenant: by.Tenant, Roles: append([]string{}, by.Roles...), RolesEverywhere: append([]string{}, by.RolesEverywhere()...),
+			Me: by.Key(), Tenant: by.Tenant, Roles: append([]string{}, by.Roles...), RolesEverywhere: by.RolesEverywhere(),
 			OverseesOwn: oversees, OverseesAll: oversees && operators, AfterTask: task, AfterN: n,
 		})
 	case Unknown:
@@ -94,7 +94,7 @@ func (s *Service) Waiting(ctx context.Context, by identity.Person, cursor string
 // Count says how many approvals wait for the person, and stops counting at a page.
 func (s *Service) Count(ctx context.Context, by identity.Person) (int, error) {
 	n, err := s.Queries.ApprovalCountFor(ctx, db.ApprovalCountForParams{
-		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: append([]string{}, by.RolesEverywhere()...),
+		Me: by.Key(), Tenant: by.Tenant, Roles: by.Roles, RolesEverywhere: by.RolesEverywhere(),
 	})
 	return min(int(n), journal.PageSize), err
 }

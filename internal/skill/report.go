@@ -48,9 +48,18 @@ var keyNotes = map[string]struct {
 
 // A scan is what a report finds in an item's body. It is kept, since a page lists every skill's report.
 type scan struct {
-	once      sync.Once
-	rendering Rendering
-	programs  []string
+	once               sync.Once
+	substitutions      []Substitution
+	commands, programs []string
+}
+
+func (it *Item) scanned() *scan {
+	found := &it.scan
+	found.once.Do(func() {
+		rendering := it.Render("")
+		found.substitutions, found.commands, found.programs = rendering.Substitutions, rendering.Commands, it.programs()
+	})
+	return found
 }
 
 // Report examines the item.
@@ -64,15 +73,14 @@ func (it *Item) Report(host Host) Report {
 			r.Unsupported = append(r.Unsupported, k.note)
 		}
 	}
-	it.scan.once.Do(func() { it.scan.rendering, it.scan.programs = it.Render(""), it.programs() })
-	rendering := it.scan.rendering
-	for _, s := range rendering.Substitutions {
+	found := it.scanned()
+	for _, s := range found.substitutions {
 		if s.To == "" {
 			s.To = "what is typed after its name"
 		}
 		r.Supplied = append(r.Supplied, fmt.Sprintf("%s becomes %s.", s.From, s.To))
 	}
-	for _, command := range rendering.Commands {
+	for _, command := range found.commands {
 		r.Supplied = append(r.Supplied, "An inline command becomes a step of the plan: "+command)
 	}
 	for _, entry := range it.Tools {
@@ -85,7 +93,7 @@ func (it *Item) Report(host Host) Report {
 			r.Supplied = append(r.Supplied, fmt.Sprintf("%s is %s, within the approved plan.", entry, t.Pattern))
 		}
 	}
-	if missing := slices.DeleteFunc(slices.Clone(it.scan.programs), host.Program); len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(found.programs), host.Program); len(missing) > 0 {
 		r.Unsupported = append(r.Unsupported, "It mentions programs that the sandbox lacks: "+strings.Join(missing, ", ")+".")
 	}
 	return r

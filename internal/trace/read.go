@@ -51,9 +51,14 @@ func (s *Service) Events(ctx context.Context, by identity.Person, r Reading, cur
 
 func eventsOf(t *explain.Trace, records []run.Record) (events []Event) {
 	for _, record := range records {
-		events = append(events, Event{record.Run, record.Seq, record.At, record.Event.Kind(), t.EventJSON(record.Event)})
+		events = append(events, EventOf(t, record))
 	}
 	return events
+}
+
+// EventOf returns one of a trace's records as the API gives it, masked.
+func EventOf(t *explain.Trace, record run.Record) Event {
+	return Event{record.Run, record.Seq, record.At, record.Event.Kind(), t.EventJSON(record.Event)}
 }
 
 // Request returns the body of the task's n-th model request, byte for byte but for what is masked.

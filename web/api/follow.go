@@ -125,9 +125,8 @@ func (f *follower) sendCommits(ctx context.Context, by identity.Person) error {
 func (f *follower) sendEvents(ctx context.Context, by identity.Person) error {
 	t, err := f.trace(ctx, by)
 	for ; err == nil && f.seq < len(f.log.Records); f.seq++ {
-		record := t.Records[f.seq]
-		event := trace.Event{Run: record.Run, Seq: record.Seq, At: record.At, Kind: record.Event.Kind(), Data: t.EventJSON(record.Event)}
-		err = site.Event(f.c, strconv.Itoa(record.Seq), encodeUpdate("event", event))
+		event := trace.EventOf(t, t.Records[f.seq])
+		err = site.Event(f.c, strconv.Itoa(event.Seq), encodeUpdate("event", event))
 	}
 	return err
 }

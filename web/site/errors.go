@@ -74,7 +74,7 @@ func (s *Site) handleError(err error, c echo.Context) {
 	request := c.Request()
 	// Each of these fails only if the caller has gone.
 	switch {
-	case strings.HasPrefix(request.URL.Path, "/api/") || request.Header.Get("Authorization") != "" || IsFragment(c):
+	case strings.HasPrefix(request.URL.Path, "/api/") || request.Header.Get("Authorization") != "" || isFragment(c):
 		body, _ := json.Marshal(problem)
 		_ = c.Blob(problem.Status, "application/problem+json", body)
 	case problem.Status == http.StatusUnauthorized && request.Method == http.MethodGet:

@@ -29,7 +29,7 @@ func (s *Site) PageWithStatus(c echo.Context, status int, page ui.Page, body tem
 	if s.Banner != nil {
 		frame.Banner = s.Banner(frame.Person)
 	}
-	if IsFragment(c) && c.Request().Method == http.MethodPost {
+	if isFragment(c) && c.Request().Method == http.MethodPost {
 		// The answer to a form takes its page's place. A morph keeps the files and secrets that a refused form cannot send back.
 		swap := "outerHTML"
 		if status >= http.StatusBadRequest {
@@ -54,15 +54,15 @@ func Fragment(c echo.Context, status int, content templ.Component) error {
 
 // Redirect sends the browser to a page, after a form or an htmx request.
 func Redirect(c echo.Context, to string) error {
-	if IsFragment(c) {
+	if isFragment(c) {
 		c.Response().Header().Set("HX-Redirect", to)
 		return c.NoContent(http.StatusNoContent)
 	}
 	return c.Redirect(http.StatusSeeOther, to)
 }
 
-// IsFragment reports whether a page's script made the request.
-func IsFragment(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
+// isFragment reports whether a page's script made the request.
+func isFragment(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
 
 // NextPage is the address of the requested list at a cursor, or empty if there is none.
 func NextPage(c echo.Context, cursor string) string {
