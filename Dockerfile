@@ -3,7 +3,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /bridle ./cmd/bridle
+RUN CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -o /bridle ./cmd/bridle
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates git postgresql-15 \

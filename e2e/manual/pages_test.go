@@ -1,5 +1,4 @@
-// Package manual_test holds the manual to the product. Its command lines are parsed in cmd/bridle, and e2e/examples
-// follows the tutorial and the examples.
+// Package manual_test holds the manual to the product. e2e/examples follows the tutorial and the examples.
 package manual_test
 
 import (
@@ -24,21 +23,29 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
+// otherYAML is a scenario, a part of one, or Prometheus's configuration.
+var otherYAML = regexp.MustCompile(`^(name|decisions|scrape_configs):`)
+
+func configurations(page manual.Text) (blocks []string) {
+	for _, block := range page.Blocks("yaml") {
+		if strings.HasPrefix(block, "  - source:") {
+			block = "tools:\n" + block
+		}
+		if !otherYAML.MatchString(block) {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
 func TestConfigurationIsReadAndFitsItsSchema(t *testing.T) {
 	published, err := os.ReadFile(manual.Root + "/docs/configuration.schema.json")
 	OK(t, err)
 	schema, err := tool.CompileSchema(value.OfText(string(published)))
 	OK(t, err)
-	// A scenario, a part of one, and Prometheus's configuration.
-	other := regexp.MustCompile(`^(name|decisions|scrape_configs):`)
 	examples := 0
 	for path, page := range manual.Pages(t) {
-		for _, block := range page.Blocks("yaml") {
-			if other.MatchString(block) {
-				continue
-			} else if strings.HasPrefix(block, "  - source:") {
-				block = "tools:\n" + block
-			}
+		for _, block := range configurations(page) {
 			examples++
 			var plain jsontext.Value
 			_, err := yamldoc.Decode([]byte(block), &spec.Document{})

@@ -14,7 +14,7 @@ import (
 // doubling collects dozens of times a second on a quiet node, and wastes as much again as a crowded
 // one uses. GOGC, if set, is left in charge.
 func paceCollector(ctx context.Context) {
-	const leastGoal, leastPercent, mostPercent = 64 << 20, 70, 800
+	const leastGoal, leastPercent, mostPercent = 64 << 20, 30, 800
 	if os.Getenv("GOGC") != "" {
 		return
 	}

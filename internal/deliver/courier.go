@@ -59,18 +59,15 @@ func (c *Courier) Run(ctx context.Context) {
 	defer attempts.Wait()
 	posted, unwatch := c.Hub.Watch(live.Outbox)
 	defer unwatch()
-	for failing := false; live.Pause(ctx, claimGap); {
+	live.Every(ctx, claimGap, c.Log, "read the outbox", func(ctx context.Context) error {
 		err := c.dispatch(ctx, &attempts)
-		if err != nil && !failing && ctx.Err() == nil {
-			c.Log.Warn("could not read the outbox", "error", err)
-		}
-		failing = err != nil
 		select {
 		case <-posted:
 		case <-time.After(lookEvery):
 		case <-ctx.Done():
 		}
-	}
+		return err
+	})
 }
 
 func (c *Courier) dispatch(ctx context.Context, attempts *sync.WaitGroup) error {

@@ -22,19 +22,16 @@ func (w *worker) prepareFacts(ctx context.Context) {
 // action as delayed. The wait comes before the commit, so it eats none of a call's time, and a
 // crash during it leaves nothing in doubt.
 func (w *worker) admit(action run.Action) bool {
-	spot, resource := w.need(action)
-	name := w.log.Task.Requester.Tenant
-	tenant := w.Config.Known().Document.Tenant(name).MaxConcurrent
-	if spot.Run == 0 || resource.most == 0 && tenant == 0 {
+	spot, limits, limited := w.limits(action)
+	if !limited {
 		return true
 	}
 	if w.tickets == nil {
-		w.tickets, w.room = map[run.Spot]*ticket{}, make(chan struct{}, 1)
+		w.tickets = map[run.Spot]*ticket{}
 	}
-	limits := [2]limit{resource, {"the tenant " + name, tenant}}
 	if t := w.tickets[spot]; t == nil || t.limits != limits { // an admin may have changed a limit during the wait
 		w.giveBack(spot)
-		w.tickets[spot] = w.queue.take(limits, w.room)
+		w.tickets[spot] = w.queue.take(limits, w.nudge)
 	}
 	blocker, waits := w.queue.blocker(w.tickets[spot])
 	if !waits {
@@ -48,6 +45,13 @@ func (w *worker) admit(action run.Action) bool {
 		w.log.Add(run.Record{Run: spot.Run, Event: &run.Delayed{Call: spot.Call, For: blocker.String()}})
 	}
 	return false
+}
+
+func (w *worker) limits(action run.Action) (_ run.Spot, _ [2]limit, limited bool) {
+	spot, resource := w.need(action)
+	name := w.log.Task.Requester.Tenant
+	tenant := w.Config.Known().Document.Tenant(name).MaxConcurrent
+	return spot, [2]limit{resource, {"the tenant " + name, tenant}}, spot.Run != 0 && (resource.most > 0 || tenant > 0)
 }
 
 // need returns the request or call that an action starts, if any, and the limit on what that uses.

@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"time"
 
-	"bridle/internal/run"
-
 	"github.com/riverqueue/river"
 
 	"bridle/db"
@@ -19,6 +17,7 @@ import (
 	"bridle/internal/journal"
 	"bridle/internal/live"
 	"bridle/internal/model"
+	"bridle/internal/run"
 )
 
 // An Engine runs this node's workers.
@@ -49,16 +48,14 @@ func (e *Engine) Accepting() bool {
 
 // Drive implements journal.Host. If the worker cannot start or go on, the task is found stranded
 // and queued again.
-func (e *Engine) Drive(log *journal.Log) {
-	w := &worker{
+func (e *Engine) Drive(log *journal.Log) { e.newWorker(log).start(nil, func() bool { return false }) }
+
+func (e *Engine) newWorker(log *journal.Log) *worker {
+	log.Worked = true
+	return &worker{
 		Engine: e, log: log, job: journal.Work{Task: log.Task.ID, Epoch: log.Task.Epoch}, fresh: true,
-		flights: map[live.StreamKey]*flight{}, arrivals: make(chan arrival), voices: map[int]*voice{},
+		flights: map[live.StreamKey]*flight{}, voices: map[int]*voice{},
 	}
-	e.Node.hold(w.job, func(ctx context.Context) {
-		if err := w.work(ctx); err != nil && ctx.Err() == nil {
-			e.Log.Error("a worker stopped", "task", w.job.Task, "boundary", fault.Runtime, "error", err)
-		}
-	})
 }
 
 // Work implements river.Worker. Of several attempts at one job, only one can claim the task.

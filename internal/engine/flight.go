@@ -16,7 +16,7 @@ import (
 // writeGrace is how long a write may still take after a cancel. Most then end with a known outcome.
 const writeGrace = 700 * time.Millisecond
 
-// An outcome becomes an event only on the worker's goroutine, and again if the commit was stale.
+// An outcome becomes an event only in a turn, and again if the commit was stale.
 type outcome func(t *run.Task, now time.Time) run.Record
 
 // A departure is a model request or a call, ready to go once its commit is made.
@@ -30,7 +30,8 @@ type departure struct {
 }
 
 type flight struct {
-	grace    time.Duration
+	departure
+	ctx      context.Context //nolint:containedctx // a turn can end it before it has left
 	cancel   context.CancelFunc
 	recalled bool
 }
@@ -40,34 +41,30 @@ type arrival struct {
 	record outcome
 }
 
-func (w *worker) launch(ctx context.Context, d departure) {
-	ctx, cancel := context.WithCancel(ctx)
-	w.flights[d.key] = &flight{grace: d.grace, cancel: cancel}
-	go func() {
-		result := d.crashed
-		defer func() {
-			if cause := recover(); cause != nil {
-				w.Log.Error("a call panicked", "task", w.job.Task, "run", d.key.Run, "boundary", fault.Harness, "error", cause, "stack", string(debug.Stack()))
-			}
-			w.arrivals <- arrival{d.key, result}
-		}()
-		result = d.fly(ctx)
-	}()
+func (w *worker) board(ctx context.Context, d departure) {
+	f := &flight{departure: d}
+	f.ctx, f.cancel = context.WithCancel(ctx)
+	w.flights[d.key], w.boarding = f, append(w.boarding, f)
 }
 
-// land takes an arrival, and any others that are ready, so that they share a commit.
-func (w *worker) land(a arrival) {
-	for {
-		w.flights[a.key].cancel()
-		delete(w.flights, a.key)
-		w.giveBack(run.Spot(a.key))
-		w.arrived = append(w.arrived, a)
-		select {
-		case a = <-w.arrivals:
-		default:
-			return
+// fly runs outside any turn, so it must not touch the log.
+func (w *worker) fly(f *flight) (n news) {
+	result := f.crashed
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.Log.Error("a call panicked", "task", w.job.Task, "run", f.key.Run, "boundary", fault.Harness, "error", cause, "stack", string(debug.Stack()))
 		}
-	}
+		n.arrivals = []arrival{{f.key, result}}
+	}()
+	result = f.fly(f.ctx)
+	return n
+}
+
+func (w *worker) land(a arrival) {
+	w.flights[a.key].cancel()
+	delete(w.flights, a.key)
+	w.giveBack(run.Spot(a.key))
+	w.arrived = append(w.arrived, a)
 }
 
 // recall ends the flights of stopped runs. A stopping node also ends its model requests, which are
@@ -76,25 +73,12 @@ func (w *worker) recall() {
 	w.giveBackUnused()
 	for key, f := range w.flights {
 		if !f.recalled && (w.log.Task.Run(key.Run).Stop != nil || w.draining && key.Call == 0) {
-			f.recalled = true
-			time.AfterFunc(f.grace, f.cancel)
+			if f.recalled = true; f.grace > 0 {
+				time.AfterFunc(f.grace, f.cancel)
+			} else {
+				f.cancel()
+			}
 		}
-	}
-}
-
-// ground ends every flight and waits for it, so that a worker leaves no goroutine behind.
-func (w *worker) ground() {
-	for _, f := range w.flights {
-		f.cancel()
-	}
-	for len(w.flights) > 0 {
-		w.land(<-w.arrivals)
-	}
-	for spot := range w.tickets {
-		w.giveBack(spot)
-	}
-	for _, a := range w.arrived {
-		w.Hub.EndStream(w.job.Task, a.key)
 	}
 }
 

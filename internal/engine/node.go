@@ -40,8 +40,10 @@ type Node struct {
 	queries *db.Queries
 	log     *slog.Logger
 
-	leased   atomic.Pointer[time.Time]
-	stopping chan struct{}
+	leased atomic.Pointer[time.Time]
+	// serving ends when the node begins to stop.
+	serving context.Context //nolint:containedctx // thousands of workers heed it with no goroutine
+	stop    context.CancelFunc
 	// resumed is closed once the installation is known not to be paused.
 	resumed chan struct{}
 	// life ends when the node gives up on whatever is still in flight.
@@ -61,9 +63,10 @@ type Node struct {
 // NewNode returns a node that can enqueue jobs, and works none until Start.
 func NewNode(pool *pgxpool.Pool, log *slog.Logger) (_ *Node, err error) {
 	n := &Node{
-		Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, stopping: make(chan struct{}), resumed: make(chan struct{}),
+		Workers: river.NewWorkers(), id: rand.Text(), queries: db.New(pool), log: log, resumed: make(chan struct{}),
 		jobs: map[int64]bool{}, tasks: map[journal.Work]bool{},
 	}
+	n.serving, n.stop = context.WithCancel(context.Background())
 	n.leased.Store(&time.Time{})
 	n.Jobs, err = river.NewClient(riverpgxv5.New(pool), &river.Config{
 		ID: n.id, Workers: n.Workers, Logger: slog.New(warningsOnly{log.Handler()}),
@@ -94,25 +97,30 @@ func (n *Node) track(ctx context.Context, job *rivertype.JobRow, work func(conte
 	return work(ctx)
 }
 
-// hold runs a task's worker in a goroutine that Stop waits for. Once the node is stopping it starts
-// none, and the task is taken over when the lease is given back.
-func (n *Node) hold(task journal.Work, work func(context.Context)) {
+// hold begins a task's worker, which Stop waits for until it calls release. Once the node is stopping
+// it begins none, and the task is taken over when the lease is given back.
+func (n *Node) hold(task journal.Work, begin func(ctx context.Context, release func())) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.Stopping() {
 		return
 	}
 	n.tasks[task] = true
-	n.workers.Go(func() {
-		select {
-		case <-n.resumed:
-			pprof.Do(n.life, pprof.Labels("task", task.Task.String()), work) // a profile then says whose goroutines these are
-		case <-n.stopping:
-		}
+	n.workers.Add(1)
+	release := func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		delete(n.tasks, task)
-	})
+		n.workers.Done()
+	}
+	go func() {
+		select {
+		case <-n.resumed:
+			begin(pprof.WithLabels(n.life, pprof.Labels("task", task.Task.String())), release) // a profile then says whose goroutines these are
+		case <-n.serving.Done():
+			release()
+		}
+	}()
 }
 
 // Start takes the lease and begins to work. A node that is alone, as on an embedded database, need
@@ -152,19 +160,8 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 	return nil
 }
 
-// every runs a chore now and then at intervals, and logs the first of each run of failures.
 func (n *Node) every(ctx context.Context, interval time.Duration, name string, chore func() error) {
-	n.chores.Go(func() {
-		for failing := false; ; {
-			err := chore()
-			if err != nil && !failing && ctx.Err() == nil {
-				n.log.Warn("could not "+name, "error", err)
-			}
-			if failing = err != nil; !live.Pause(ctx, interval) {
-				return
-			}
-		}
-	})
+	n.chores.Go(func() { live.Every(ctx, interval, n.log, name, func(context.Context) error { return chore() }) })
 }
 
 func (n *Node) renew(ctx context.Context) error {
@@ -183,14 +180,7 @@ func (n *Node) renew(ctx context.Context) error {
 func (n *Node) LeasedUntil() time.Time { return *n.leased.Load() }
 
 // Stopping reports whether Stop has been called.
-func (n *Node) Stopping() bool {
-	select {
-	case <-n.stopping:
-		return true
-	default:
-		return false
-	}
-}
+func (n *Node) Stopping() bool { return n.serving.Err() != nil }
 
 // Stop lets calls in flight finish and hands the tasks to other nodes. If ctx ends first, the calls are cut off.
 func (n *Node) Stop(ctx context.Context) {
@@ -202,7 +192,7 @@ func (n *Node) Stop(ctx context.Context) {
 	// River first, so that it does not fetch again what this node's workers hand over.
 	_ = n.Jobs.Stop(ctx) // a job that is cut off is released like a dead node's
 	n.mu.Lock()
-	close(n.stopping)
+	n.stop()
 	n.mu.Unlock()
 	n.workers.Wait()
 	n.end()

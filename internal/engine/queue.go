@@ -18,8 +18,9 @@ func (l limit) String() string {
 
 // A ticket is a place under the limits of a resource and of a tenant: held, or waited for.
 type ticket struct {
-	limits  [2]limit
-	granted chan<- struct{}
+	limits [2]limit
+	// granted is called if the ticket had to wait. It must not block.
+	granted func()
 	// held and void are guarded by the queue's lock.
 	held, void bool
 }
@@ -39,16 +40,17 @@ type line struct {
 }
 
 // take returns a ticket, which is held at once if there is room.
-func (q *queue) take(limits [2]limit, granted chan<- struct{}) *ticket {
+func (q *queue) take(limits [2]limit, granted func()) *ticket {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	t := &ticket{limits: limits, granted: granted}
+	t := &ticket{limits: limits, granted: func() {}}
 	i := slices.IndexFunc(q.lines, func(l *line) bool { return l.limits == limits })
 	if i < 0 { // a newcomer has waited for no turn yet, so it goes first
 		i, q.lines = 0, slices.Insert(q.lines, 0, &line{limits: limits})
 	}
 	q.lines[i].waiting = append(q.lines[i].waiting, t)
 	q.grant()
+	t.granted = granted
 	return t
 }
 
@@ -101,9 +103,6 @@ func (q *queue) grant() {
 		t := l.waiting[0]
 		t.held, l.waiting, q.lines = true, l.waiting[1:], append(q.lines, l)
 		q.use(t, 1)
-		select {
-		case t.granted <- struct{}{}:
-		default:
-		}
+		t.granted()
 	}
 }

@@ -73,15 +73,14 @@ func (s *Spending) of(ctx context.Context, tenant string, now time.Time) run.Mon
 
 // Keep stores and reads the totals until ctx ends, and stores them once more then.
 func (s *Spending) Keep(ctx context.Context) {
-	for failing, going := false, true; going; {
-		going = live.Pause(ctx, time.Second)
-		storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		err := s.store(storing)
-		cancel()
-		if err != nil && !failing {
-			s.log.Warn("could not store what tenants have spent", "error", err)
-		}
-		failing = err != nil
+	store := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		return s.store(ctx)
+	}
+	live.Every(ctx, time.Second, s.log, "store what tenants have spent", store)
+	if err := store(ctx); err != nil {
+		s.log.Warn("the last second's spending was not stored", "error", err)
 	}
 }
 

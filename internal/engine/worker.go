@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"sync"
 	"time"
 
 	"bridle/internal/fault"
@@ -20,62 +23,70 @@ const (
 	lookEvery = 10 * time.Second
 )
 
-// A worker holds one task. Only its own goroutine touches the log.
+// A worker holds one task. It has no goroutine of its own: whoever brings it news takes a turn.
 type worker struct {
 	*Engine
-	job journal.Work
-	log *journal.Log
+	job  journal.Work
+	mail mailbox
+	// alarm rings when the worker should look again though it has heard nothing.
+	alarm *time.Timer
+	// nudge has a turn taken soon. It does not block.
+	nudge func()
+	// release ends the worker's hold on the task and on its node.
+	release func()
 
+	// turns guards all that follows.
+	turns sync.Mutex
+	log   *journal.Log
 	// fresh is true until the first commit, which ends whatever an earlier worker left in flight.
 	fresh bool
 	// draining is true once the worker has seen that its node is stopping.
 	draining bool
 	// unleased is true while the node's lease has lapsed. The worker then records results and starts nothing.
 	unleased bool
-	flights  map[live.StreamKey]*flight
-	arrivals chan arrival
+	// end is why the worker does no more. It retires when its last flight has landed.
+	end     error
+	flights map[live.StreamKey]*flight
+	// boarding holds the flights that this turn has committed.
+	boarding []*flight
 	// arrived holds the results that have yet to be committed.
 	arrived []arrival
 	voices  map[int]*voice
-	// tickets are the task's places under limits on concurrency. room receives when one is granted.
+	// tickets are the task's places under limits on concurrency.
 	tickets map[run.Spot]*ticket
-	room    chan struct{}
 }
 
-func (w *worker) work(ctx context.Context) (err error) {
-	input, unwatch := w.Hub.Watch(live.Input(w.job.Task))
-	defer unwatch()
+var errLetGo = errors.New("the task has parked, or has another worker")
+
+// advance does all that is due. With look, it first reads what others have appended.
+func (w *worker) advance(ctx context.Context, look bool) (err error) {
 	defer func() {
-		w.ground()
 		if cause := recover(); cause != nil {
-			err = w.abandon(ctx, fmt.Errorf("%v\n%s", cause, debug.Stack()))
-		} else if errors.Is(err, journal.ErrUnrecordable) {
-			err = w.abandon(ctx, err)
-		} else if errors.Is(err, fault.ErrNotFound) { // it was erased
-			err = nil
+			err = fmt.Errorf("%w: %v\n%s", journal.ErrUnrecordable, cause, debug.Stack())
 		}
 	}()
-	if err := w.persist(ctx, func() error { return w.Journal.Learn(ctx, w.log) }); err != nil {
-		return err
+	if look {
+		err = w.sync(ctx)
+	} else if w.fresh {
+		err = w.persist(ctx, func() error { return w.Journal.Learn(ctx, w.log) })
 	}
-	for w.holdsTask() {
-		switch err = w.step(ctx); {
-		case errors.Is(err, journal.ErrStale):
-			err = w.sync(ctx)
-		case err == nil && w.holdsTask():
-			err = w.wait(ctx, input)
+	for err == nil && w.holdsTask() {
+		if err = w.step(ctx); !errors.Is(err, journal.ErrStale) {
+			break
 		}
-		if err != nil {
-			return err
-		}
+		err = w.sync(ctx)
 	}
-	return nil
+	if err == nil && !w.holdsTask() {
+		return errLetGo
+	}
+	w.alarm.Reset(w.patience())
+	return cmp.Or(err, ctx.Err())
 }
 
 // holdsTask is false once the task has parked, or has been given to another worker.
 func (w *worker) holdsTask() bool { return w.log.Task.Active && w.log.Task.Epoch == w.job.Epoch }
 
-// step records what has arrived and all that follows from it in one commit, and only then starts
+// step records what has arrived and all that follows from it in one commit, and only then boards
 // what that commit announces.
 func (w *worker) step(ctx context.Context) error {
 	log := w.log
@@ -124,7 +135,7 @@ func (w *worker) step(ctx context.Context) error {
 		departures = append(departures, w.invocation(intent, leased))
 	}
 	for _, d := range departures {
-		w.launch(ctx, d)
+		w.board(ctx, d)
 	}
 	w.recall()
 	return nil
@@ -156,54 +167,30 @@ func (w *worker) stageRest() {
 	}
 }
 
-// wait returns when there may be something to do.
-func (w *worker) wait(ctx context.Context, input <-chan struct{}) error {
-	patience := lookEvery
-	if wake := w.log.Task.WakeAt(w.log.Facts.Now); w.unleased {
-		patience = renewEvery / 4
-	} else if !wake.IsZero() && !w.draining {
-		patience = min(patience, time.Until(wake))
+// patience is how long the worker may go without news.
+func (w *worker) patience() time.Duration {
+	if w.unleased {
+		return renewEvery / 4
+	} else if wake := w.log.Task.WakeAt(w.log.Facts.Now); !wake.IsZero() && !w.draining {
+		return min(lookEvery, time.Until(wake))
 	}
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
-	select {
-	case a := <-w.arrivals:
-		w.land(a)
-		return nil
-	case <-w.room:
-		return nil
-	case <-w.stopSignal():
-		return nil
-	case <-input:
-	case <-timer.C:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return w.sync(ctx)
-}
-
-// stopSignal is nil once the worker has acted on it, so that a closed channel does not spin the loop.
-func (w *worker) stopSignal() <-chan struct{} {
-	if w.draining {
-		return nil
-	}
-	return w.Node.stopping
+	return lookEvery
 }
 
 func (w *worker) sync(ctx context.Context) error {
 	clear(w.voices) // they may hold requests that were never committed
-	err := w.persist(ctx, func() error { return w.Journal.Sync(ctx, w.log) })
-	// A commit of its own that was given up for lost may have arrived after all, and nothing of it was started.
-	w.fresh = w.fresh || w.log.Task.InFlight() && len(w.flights)+len(w.arrived) == 0
-	return err
+	return w.persist(ctx, func() error { return w.Journal.Sync(ctx, w.log) })
 }
+
+// final holds the errors that another attempt cannot mend.
+var final = []error{journal.ErrStale, journal.ErrLate, journal.ErrUnrecordable, fault.ErrNotFound}
 
 // persist outlasts a database that is down or full: a result in hand is worth keeping, and nothing
 // more is done until it is recorded.
 func (w *worker) persist(ctx context.Context, attempt func() error) error {
 	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		err := attempt()
-		if err == nil || errors.Is(err, journal.ErrStale) || errors.Is(err, journal.ErrUnrecordable) || errors.Is(err, fault.ErrNotFound) {
+		if err == nil || slices.ContainsFunc(final, func(kind error) bool { return errors.Is(err, kind) }) {
 			return err
 		}
 		if delay < 100*time.Millisecond {
@@ -213,17 +200,4 @@ func (w *worker) persist(ctx context.Context, attempt func() error) error {
 			return err
 		}
 	}
-}
-
-// abandon concludes a task that Bridle itself cannot carry on, so that a bug costs one task and no more.
-func (w *worker) abandon(ctx context.Context, cause error) error {
-	w.Log.Error("a task was abandoned", "task", w.job.Task, "boundary", fault.Harness, "error", cause)
-	_, err := w.Journal.Update(ctx, w.job.Task, func(l *journal.Log) error {
-		if l.Task.Active && l.Task.Epoch == w.job.Epoch {
-			run.Abandon(l.Task, "Bridle met an internal error. Its log has the details.", l.Add)
-			l.Add(run.Record{Event: &run.Parked{}})
-		}
-		return nil
-	})
-	return err
 }

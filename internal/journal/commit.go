@@ -34,9 +34,8 @@ type Commit struct {
 	topics []live.Topic
 	// wasDelayed is true if the task's row says that it waits under a limit.
 	wasDelayed bool
-	// host is set when this node can take work, and hosted when the commit gives it the task.
-	host   Host
-	hosted bool
+	// node is set when the commit gives the task to this node.
+	node *string
 }
 
 // Enqueue adds a job to the commit.
@@ -56,15 +55,6 @@ type batch struct {
 func (b *batch) Exec(_ context.Context, sql string, arguments ...any) (pgconn.CommandTag, error) {
 	b.Queue(sql, arguments...)
 	return pgconn.CommandTag{}, nil
-}
-
-// A Host is the node itself. It takes the tasks that people's input wakes through it, which saves a
-// trip through the queue; all else that needs a worker becomes a Work job, for any node.
-type Host interface {
-	Name() string
-	Accepting() bool
-	// Drive starts a worker on a task that has been committed as the host's. The log is the worker's own.
-	Drive(*Log)
 }
 
 // Work is the job of claiming a task for a node. It is void once the task has a later epoch.

@@ -15,6 +15,9 @@ const (
 	groupBytes = 64 << 10
 	// groupWriters is how many statements are in flight, so that one stalled statement stalls few tasks.
 	groupWriters = 2
+	// groupRows bounds a statement, and the tasks that go on at once after it. Hundreds at once would
+	// each open a connection to the same server.
+	groupRows    = 32
 	groupTimeout = 10 * time.Second
 )
 
@@ -59,13 +62,16 @@ func (g *group) drain(ctx context.Context, members []*member) {
 	}
 }
 
-// take returns those who wait, or retires the caller as a writer.
+// take returns the first of those who wait, or retires the caller as a writer.
 func (g *group) take() (members []*member) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if members, g.waiting = g.waiting, nil; members == nil {
-		g.writers--
+	n := min(len(g.waiting), groupRows)
+	if n == 0 {
+		g.writers, g.waiting = g.writers-1, nil
+		return nil
 	}
+	members, g.waiting = g.waiting[:n:n], g.waiting[n:]
 	return members
 }
 

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
 
 	"bridle/db"
 	"bridle/internal/config"
@@ -23,6 +24,10 @@ import (
 // was written: Sync, and decide again.
 var ErrStale = errors.New("the task has changed")
 
+// ErrLate means that a commit which was given up for lost has arrived after all. Nothing that it
+// announces was started, so the task must be taken over, as after a crash.
+var ErrLate = errors.New("a commit arrived after it was given up")
+
 // A Journal reads and appends to tasks' logs.
 type Journal struct {
 	pool    *pgxpool.Pool
@@ -31,6 +36,9 @@ type Journal struct {
 	config  *config.Store
 	hub     *live.Hub
 	group   group
+	rests   rests
+	// share bounds the connections that workers hold, so that people never queue behind a crowd of them.
+	share *semaphore.Weighted
 
 	host        Host
 	projections []Projection
@@ -39,71 +47,82 @@ type Journal struct {
 // NewJournal returns a Journal that keeps the tasks and approvals tables.
 func NewJournal(pool *pgxpool.Pool, jobs *river.Client[pgx.Tx], config *config.Store, hub *live.Hub) *Journal {
 	queries := db.New(pool)
-	return &Journal{pool: pool, queries: queries, jobs: jobs, config: config, hub: hub, group: group{queries: queries}, projections: []Projection{projectTask}}
+	return &Journal{
+		pool: pool, queries: queries, jobs: jobs, config: config, hub: hub, group: group{queries: queries},
+		share: semaphore.NewWeighted(max(1, int64(pool.Config().MaxConns)/4)), projections: []Projection{projectTask},
+	}
 }
 
 // Project adds a projection to every commit. Call it before any work starts.
 func (j *Journal) Project(p Projection) { j.projections = append(j.projections, p) }
 
-// HostOn names the node that takes woken tasks. Call it before any work starts.
-func (j *Journal) HostOn(host Host) { j.host = host }
-
 // Append commits the staged events with their projections, and those given here, or nothing. After
 // any error but ErrStale it can be called again, and will not commit twice.
 func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Intent, error) {
-	events, err := encode(l.Staged())
+	if j.hosts(l) {
+		return nil, j.welcome(ctx, l, also)
+	}
+	intents := l.intents()
+	if err := j.commit(ctx, l, nil, also); err != nil {
+		return nil, err
+	}
+	return intents, nil
+}
+
+func (j *Journal) commit(ctx context.Context, l *Log, node *string, also []Projection) error {
+	row, err := l.row()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnrecordable, err)
+		return err
 	}
-	row := db.CommitAppendParams{Task: l.Task.ID, Seq: l.committed + 1, Format: format, At: l.Task.Now, Stamp: l.stamp, Events: events}
-	commit := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), History: l.Records, wasDelayed: l.delayed, topics: []live.Topic{live.Log(l.Task.ID)}}
-	if j.host != nil && j.host.Accepting() {
-		commit.host = j.host
-	}
-	commit.Queries = db.New(&commit.batch)
-	_ = commit.Queries.CommitAppend(ctx, row) // queuing cannot fail
-	for _, project := range append(j.projections[:len(j.projections):len(j.projections)], also...) {
-		if err := project(ctx, commit); err != nil {
-			return nil, err
+	c := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), History: l.Records, wasDelayed: l.delayed, node: node, topics: []live.Topic{live.Log(l.Task.ID)}}
+	c.Queries = db.New(&c.batch)
+	_ = c.Queries.CommitAppend(ctx, row) // queuing cannot fail
+	for _, project := range append(slices.Clip(j.projections), also...) {
+		if err := project(ctx, c); err != nil {
+			return err
 		}
 	}
 
-	err = j.write(ctx, commit, row)
-	if errors.Is(err, ErrStale) && bytes.Equal(l.doubted, events) {
+	waiting := j.rests.of(l.Task)
+	err = j.write(ctx, c, row, l.Worked)
+	if errors.Is(err, ErrStale) && l.doubts(row.Events) {
 		err = j.findOwn(ctx, row)
 	}
 	if err != nil {
-		l.doubted = events
-		return nil, err
+		if !errors.Is(err, ErrStale) && !l.doubts(row.Events) {
+			l.doubted = append(l.doubted, row.Events)
+		}
+		return err
 	}
-	intents := l.intents()
 	l.committed, l.doubted, l.delayed = len(l.Records), nil, l.Task.Delay() != ""
-	j.hub.Publish(commit.topics...)
-	if commit.hosted {
-		j.host.Drive(l.fork())
-	}
-	return intents, nil
+	tell(waiting, l.Task)
+	j.hub.Publish(c.topics...)
+	return nil
 }
 
 // ErrUnrecordable means that trying again cannot help.
 var ErrUnrecordable = errors.New("the events cannot be recorded")
 
-func (j *Journal) write(ctx context.Context, c *Commit, row db.CommitAppendParams) (err error) {
-	switch {
-	case len(c.jobs) > 0:
-		err = pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
-			if err := tx.SendBatch(ctx, &c.batch.Batch).Close(); err != nil {
-				return err
-			}
-			_, err := j.jobs.InsertManyTx(ctx, tx, c.jobs)
-			return err
-		})
-	case c.batch.Len() > 1 || len(row.Events) > groupBytes:
-		err = j.pool.SendBatch(ctx, &c.batch.Batch).Close() // a batch is one transaction
-	default:
+func (j *Journal) write(ctx context.Context, c *Commit, row db.CommitAppendParams, byWorker bool) error {
+	if len(c.jobs) == 0 && c.batch.Len() == 1 && len(row.Events) <= groupBytes {
 		return j.group.insert(ctx, row)
 	}
-	return asStale(err)
+	if byWorker {
+		if err := j.share.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer j.share.Release(1)
+	}
+	if len(c.jobs) == 0 {
+		return asStale(j.pool.SendBatch(ctx, &c.batch.Batch).Close()) // a batch is one transaction
+	}
+	return asStale(pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
+		if err := tx.SendBatch(ctx, &c.batch.Batch).Close(); err != nil {
+			return err
+		}
+		_, err := j.jobs.InsertManyTx(ctx, tx, c.jobs)
+		return err
+	}))
 }
 
 // asStale recognises the refusal of a commit's own row.

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -25,14 +26,16 @@ type Log struct {
 	Task    *run.Task
 	Records []run.Record
 	Facts   run.Facts
+	// Worked is true in the hands of a worker, whose commits give way to people's.
+	Worked bool
 
 	committed int
 	// delayed is true if the committed events leave the task waiting under a limit.
 	delayed bool
 	// stamp is that of the facts. It is zero when they must be read again.
 	stamp int64
-	// doubted holds the bytes of a commit whose acknowledgement was lost.
-	doubted []byte
+	// doubted holds the bytes of the commits at this place whose acknowledgement was lost.
+	doubted [][]byte
 }
 
 // Add stages events, all at the time of the facts.
@@ -44,6 +47,19 @@ func (l *Log) Add(records ...run.Record) {
 
 // Staged returns the events that are not yet committed.
 func (l *Log) Staged() []run.Record { return l.Records[l.committed:] }
+
+// row encodes the staged events.
+func (l *Log) row() (db.CommitAppendParams, error) {
+	events, err := encode(l.Staged())
+	if err != nil {
+		return db.CommitAppendParams{}, fmt.Errorf("%w: %w", ErrUnrecordable, err)
+	}
+	row := db.CommitAppendParams{Task: l.Task.ID, Seq: l.committed + 1, Format: format, At: l.Task.Now, Stamp: l.stamp, Events: events}
+	if l.committed == 0 { // a submission lets nothing out, so older facts will do
+		row.Stamp = 0
+	}
+	return row, nil
+}
 
 // Tick sets the facts' clock. It never runs backwards, though nodes' clocks differ.
 func (l *Log) Tick() {
@@ -60,6 +76,13 @@ func New() *Log {
 	return l
 }
 
+// Begin is New with the facts of a requester's task, which its worker then need not read.
+func (j *Journal) Begin(ctx context.Context, requester identity.Person) (*Log, error) {
+	l := New()
+	defer l.Tick()
+	return l, j.readAccess(ctx, l, requester, false)
+}
+
 // Open reads a task's log and facts.
 func (j *Journal) Open(ctx context.Context, task uuid.UUID) (*Log, error) {
 	l := &Log{Task: &run.Task{ID: task}}
@@ -70,11 +93,14 @@ func (j *Journal) Open(ctx context.Context, task uuid.UUID) (*Log, error) {
 func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	refused := len(l.Staged()) > 0
 	if refused {
-		*l = *l.fork()
+		*l = *l.fork(l.committed)
 	}
 	rows, err := j.queries.CommitList(ctx, db.CommitListParams{Task: l.Task.ID, Seq: l.committed + 1})
 	if err != nil {
 		return fmt.Errorf("read the log of task %s: %w", l.Task.ID, err)
+	}
+	if len(rows) > 0 && l.doubts(rows[0].Events) {
+		return ErrLate
 	}
 	if err := l.fold(rows); err != nil {
 		return err
@@ -87,9 +113,13 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	return j.Learn(ctx, l)
 }
 
-// fork returns a log with the same committed events and facts, and a fold of its own.
-func (l *Log) fork() *Log {
-	fork := &Log{Task: &run.Task{ID: l.Task.ID}, Records: slices.Clone(l.Records[:l.committed]), Facts: l.Facts, committed: l.committed, stamp: l.stamp}
+func (l *Log) doubts(events []byte) bool {
+	return slices.ContainsFunc(l.doubted, func(own []byte) bool { return bytes.Equal(own, events) })
+}
+
+// fork returns a log with the same facts, the first n events as its committed ones, and a fold of its own.
+func (l *Log) fork(n int) *Log {
+	fork := &Log{Task: &run.Task{ID: l.Task.ID}, Records: slices.Clone(l.Records[:n]), Facts: l.Facts, Worked: l.Worked, committed: n, stamp: l.stamp, doubted: l.doubted}
 	for _, record := range fork.Records {
 		fork.Task.Apply(record, record.At)
 	}
@@ -99,7 +129,7 @@ func (l *Log) fork() *Log {
 // Learn brings the facts up to date.
 func (j *Journal) Learn(ctx context.Context, l *Log) (err error) {
 	if l.stamp == 0 {
-		if err := j.readAccess(ctx, l); err != nil {
+		if err := j.readAccess(ctx, l, l.Task.Requester, l.Task.Trial() != nil); err != nil {
 			return err
 		}
 	}
@@ -115,8 +145,7 @@ func (j *Journal) Learn(ctx context.Context, l *Log) (err error) {
 	return nil
 }
 
-func (j *Journal) readAccess(ctx context.Context, l *Log) error {
-	asker := l.Task.Requester
+func (j *Journal) readAccess(ctx context.Context, l *Log, asker identity.Person, trial bool) error {
 	account, _ := uuid.Parse(cmp.Or(asker.Service, asker.ID)) // a trial's requester has none
 	row, err := j.queries.FactsGet(ctx, account)
 	if err != nil {
@@ -126,7 +155,7 @@ func (j *Journal) readAccess(ctx context.Context, l *Log) error {
 	if now, err = j.config.AtLeast(ctx, row.Revision); err != nil {
 		return err
 	}
-	if l.Task.Trial() == nil {
+	if !trial {
 		if asker, err = asNow(asker, row); err != nil {
 			return err
 		}

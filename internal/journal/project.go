@@ -22,16 +22,13 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	t := c.Task
 	isNew, changed := false, c.wasDelayed
 	var decided []int
-	var node *string
 	for _, record := range c.Records {
 		switch e := record.Event.(type) {
 		case *run.Submitted:
 			isNew = true
 		case *run.Queued:
 			changed = true
-			if e.Why == run.WakeInput && c.host != nil {
-				node, c.hosted = new(c.host.Name()), true
-			} else {
+			if c.node == nil {
 				c.Enqueue(Work{Task: t.ID, Epoch: t.Epoch}, nil)
 			}
 		case *run.Decided:
@@ -45,7 +42,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 		row := taskRow(t)
 		return c.Queries.TaskInsert(ctx, db.TaskInsertParams{
 			ID: t.ID, Tenant: row.Tenant, Requester: row.Requester, RequesterName: row.RequesterName,
-			Agent: row.Agent, Title: row.Title, Trial: row.Trial, Node: node, Epoch: t.Epoch, At: t.Created,
+			Agent: row.Agent, Title: row.Title, Trial: row.Trial, Node: c.node, Epoch: t.Epoch, At: t.Created,
 		})
 	}
 	if !changed {
@@ -69,7 +66,7 @@ func projectTask(ctx context.Context, c *Commit) (err error) {
 	return errors.Join(err, c.Queries.TaskUpdate(ctx, db.TaskUpdateParams{
 		ID: t.ID, Status: row.Status, Outcome: row.Outcome, Boundary: row.Boundary, Conclusion: row.Conclusion,
 		Viewers: row.Viewers, OpenApprovals: row.OpenApprovals, WakeAt: row.WakeAt, UpdatedAt: t.Now,
-		Delay: row.Delay, Epoch: t.Epoch, Active: t.Active, Node: node,
+		Delay: row.Delay, Epoch: t.Epoch, Active: t.Active, Node: c.node,
 	}))
 }
 

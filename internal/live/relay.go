@@ -81,15 +81,3 @@ func (h *Hub) listen(ctx context.Context, config *pgx.ConnConfig, self string) {
 		}
 	}
 }
-
-// Pause waits, and reports whether ctx outlasted the wait.
-func Pause(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -19,11 +19,10 @@ import (
 )
 
 // A Client sends requests to any model server.
-type Client struct {
-	web *http.Client
-	// api has no options of its own. It is kept here because it is kilobytes wide, too much for each request's stack.
-	api openai.Client
-}
+type Client struct{ web *http.Client }
+
+// api has no options of its own. It is in no struct, since the linker could then keep all of OpenAI's API.
+var api openai.Client
 
 // NewClient returns a Client that keeps enough connections for thousands of runs.
 func NewClient() *Client {
@@ -34,6 +33,7 @@ func NewClient() *Client {
 		ForceAttemptHTTP2:   true,
 		DisableCompression:  true,
 		WriteBufferSize:     1 << 10, // enough for the headers, and no body would fit
+		ReadBufferSize:      1 << 10, // a stream comes in small pieces
 		MaxIdleConnsPerHost: 4096,
 		IdleConnTimeout:     50 * time.Second,
 	}}}
@@ -125,7 +125,7 @@ func (c *Client) exchange(ctx context.Context, request Request, heard func(done 
 		path, a.decode = "responses", (*accumulator).event
 	}
 	var response *http.Response
-	if err := c.api.Post(ctx, path, nil, &response, options...); err != nil {
+	if err := api.Post(ctx, path, nil, &response, options...); err != nil {
 		if response != nil && response.StatusCode >= http.StatusBadRequest {
 			return nil, statusError(response)
 		}

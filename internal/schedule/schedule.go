@@ -43,15 +43,7 @@ type Service struct {
 
 // Run fires what is due until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	for failing := false; ; {
-		err := s.Tick(ctx, time.Now())
-		if err != nil && !failing && ctx.Err() == nil {
-			s.Log.Warn("could not fire schedules", "error", err)
-		}
-		if failing = err != nil; !live.Pause(ctx, lookEvery) {
-			return
-		}
-	}
+	live.Every(ctx, lookEvery, s.Log, "fire schedules", func(ctx context.Context) error { return s.Tick(ctx, time.Now()) })
 }
 
 // Tick brings the table in line with the configuration, and deals with every time that has come.

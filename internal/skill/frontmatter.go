@@ -8,6 +8,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"bridle/internal/value"
 	"bridle/internal/yamldoc"
 )
 
@@ -18,11 +19,9 @@ type frontmatter map[string][]string
 
 const maxFrontmatter = 64 << 10
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // split parts a file into its frontmatter and its body.
 func split(text string) (frontmatter, string, error) {
-	lines := strings.Split(strings.TrimLeft(lineEnds.Replace(text), "\n"), "\n")
+	lines := strings.Split(strings.TrimLeft(value.Newlines(text), "\n"), "\n")
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	if !isFence(lines[0]) {
 		return frontmatter{}, strings.Join(lines, "\n"), nil

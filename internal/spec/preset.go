@@ -2,7 +2,6 @@ package spec
 
 import (
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 )
@@ -59,13 +58,15 @@ func (m *Model) Provider() Preset {
 	if address, err := url.Parse(m.BaseURL); err == nil {
 		host = strings.TrimSuffix(address.Host, ":443")
 	}
-	matches := func(pattern string) bool {
-		ok, _ := path.Match(pattern, host) // the patterns are those above
-		return ok
+	matches := func(patterns string) bool {
+		for pattern := range strings.SplitSeq(patterns, " ") {
+			if end, anyStart := strings.CutPrefix(pattern, "*"); end != "" && (host == end || anyStart && strings.HasSuffix(host, end)) {
+				return true
+			}
+		}
+		return false
 	}
-	i := slices.IndexFunc(Presets, func(p Preset) bool {
-		return p.Name == m.Preset || m.Preset == "" && slices.ContainsFunc(strings.Fields(p.Hosts), matches)
-	})
+	i := slices.IndexFunc(Presets, func(p Preset) bool { return p.Name == m.Preset || m.Preset == "" && matches(p.Hosts) })
 	if i < 0 {
 		return Preset{}
 	}

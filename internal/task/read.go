@@ -20,43 +20,66 @@ import (
 const lookEvery = 2 * time.Second
 
 // Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.
-func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (journal.TaskView, error) {
-	view, err := s.await(ctx, by, id, patience, hurry)
-	if err != nil || view.Requester.Key == by.Key() {
-		return view, err
-	}
-	now, err := s.Config.Live(ctx)
-	if err != nil || len(now.Document.Tenant(view.Tenant).Mask) == 0 {
-		return view, err
-	}
-	log, err := s.Open(ctx, by, id)
-	if err != nil {
-		return journal.TaskView{}, err
-	}
-	return journal.ViewOf(log.Task), nil
-}
-
-func (s *Service) await(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (journal.TaskView, error) {
+func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (view journal.TaskView, err error) {
 	changed, unwatch := s.Hub.Watch(live.Status(id))
 	defer unwatch()
+	rested, unwatch := s.Journal.WatchRest(id)
+	defer unwatch()
 	for deadline := time.Now().Add(patience); ; {
-		view, err := s.Journal.View(ctx, id)
-		if err == nil && !view.VisibleTo(by) {
-			return journal.TaskView{}, fault.NotFound("task")
+		if err := s.read(ctx, &by, id, rested, &view); err != nil {
+			return journal.TaskView{}, err
 		}
-		left := time.Until(deadline)
-		if err != nil || view.Status != run.Running || left <= 0 {
+		if view.Status != run.Running || !wait(ctx, time.Until(deadline), changed, hurry) {
+			err = s.mask(ctx, &by, &view)
 			return view, err
 		}
-		select {
-		case <-changed:
-		case <-time.After(min(left, lookEvery)):
-		case <-hurry:
-			return view, nil
-		case <-ctx.Done():
-			return view, nil
-		}
 	}
+}
+
+// read and mask take pointers, since copies would double the stack of each of thousands who wait.
+func (s *Service) read(ctx context.Context, by *identity.Person, id uuid.UUID, rested <-chan *journal.TaskView, view *journal.TaskView) (err error) {
+	select {
+	case told := <-rested:
+		*view = *told
+	default:
+		*view, err = s.Journal.View(ctx, id)
+	}
+	if err == nil && !view.VisibleTo(*by) {
+		return fault.NotFound("task")
+	}
+	return err
+}
+
+// mask hides what the tenant hides from all but the requester. After an error it leaves nothing.
+func (s *Service) mask(ctx context.Context, by *identity.Person, view *journal.TaskView) error {
+	if view.Requester.Key == by.Key() {
+		return nil
+	}
+	now, err := s.Config.Live(ctx)
+	if err == nil && len(now.Document.Tenant(view.Tenant).Mask) == 0 {
+		return nil
+	}
+	log, err := s.Open(ctx, *by, view.ID)
+	if *view = (journal.TaskView{}); err == nil {
+		*view = journal.ViewOf(log.Task)
+	}
+	return err
+}
+
+// wait reports whether it is worth looking again.
+func wait(ctx context.Context, left time.Duration, changed, hurry <-chan struct{}) bool {
+	if left <= 0 {
+		return false
+	}
+	select {
+	case <-changed:
+	case <-time.After(min(left, lookEvery)):
+	case <-hurry:
+		return false
+	case <-ctx.Done():
+		return false
+	}
+	return true
 }
 
 // Open returns a task's whole state, for its page.

@@ -65,11 +65,12 @@ func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission
 	if sub.Key != value.Clean(sub.Key, maxKey) {
 		return journal.TaskView{}, fault.Invalid("An idempotency key is a text of at most %d bytes.", maxKey)
 	}
-	now, err := s.Config.Live(ctx)
+	log, err := s.Journal.Begin(ctx, by)
 	if err != nil {
 		return journal.TaskView{}, err
 	}
-	role, err := usable(now.Config, cmp.Or(sub.Agent, spec.Main), by)
+	now := log.Facts.Live
+	role, err := usable(now, cmp.Or(sub.Agent, spec.Main), by)
 	if err != nil {
 		return journal.TaskView{}, err
 	}
@@ -78,9 +79,7 @@ func (s *Service) Submit(ctx context.Context, by identity.Person, sub Submission
 		return journal.TaskView{}, err
 	}
 
-	log := journal.New()
 	log.Add(run.Submit(run.Submitted{Requester: by, Metadata: sub.Metadata, Origin: sub.Origin}, run.Started{Agent: role.Name, Brief: text, Revision: now.Revision})...)
-	log.Facts.Live, log.Facts.Requester = now.Config, by
 	claim := db.SubmissionInsertParams{Requester: by.Key(), Key: sub.Key, Task: log.Task.ID}
 	if sub.Key != "" {
 		digest := sha256.Sum256(value.Encode(value.Array{role.Name, text, string(metadata)}))

@@ -9,7 +9,10 @@ import (
 )
 
 // Tokens estimates what a model is charged for the texts, at four bytes a token.
-func Tokens(texts ...string) int { return (len(strings.Join(texts, "")) + 3) / 4 }
+func Tokens(texts ...string) int { return TokensIn(len(strings.Join(texts, ""))) }
+
+// TokensIn is Tokens for so many bytes.
+func TokensIn(size int) int { return (size + 3) / 4 }
 
 // Tokens estimates what the tool adds to each request that offers it.
 func (t *Tool) Tokens() int { return Tokens(t.Name, t.Description, string(t.Parameters)) }

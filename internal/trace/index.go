@@ -41,18 +41,15 @@ func Backlog(ctx context.Context, c *journal.Commit) error {
 
 // Index works through the backlog until ctx ends.
 func (s *Service) Index(ctx context.Context) {
-	for failing := false; live.Pause(ctx, indexEvery); {
+	live.Every(ctx, indexEvery, s.Log, "index traces", func(ctx context.Context) error {
 		backlog, err := db.New(s.Pool).TraceBacklogSize(ctx)
 		if err == nil && backlog.Seconds > longestLag.Seconds() {
 			_, err = s.catchUp(ctx, longestLag)
 		} else if err == nil && backlog.Count > 0 {
 			err = s.indexBatch(ctx)
 		}
-		if err != nil && !failing && ctx.Err() == nil {
-			s.Log.Warn("could not index traces", "boundary", fault.Runtime, "error", err)
-		}
-		failing = err != nil
-	}
+		return err
+	})
 }
 
 // catchUp indexes until nothing is left or its time is up, and returns how much is left.

@@ -69,3 +69,8 @@ func HoldsJSON(text string) bool {
 func IsJSON(text string) bool {
 	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Newlines ends every line with \n, whichever system wrote it.
+func Newlines(text string) string { return lineEnds.Replace(text) }

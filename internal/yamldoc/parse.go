@@ -11,6 +11,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"bridle/internal/value"
 )
 
 // The library takes some 500 bytes for a token, stores each value's whole path, and is quadratic in the
@@ -25,11 +27,9 @@ const (
 // ErrTooComplex is YAML that is past a limit, and may well be valid.
 var ErrTooComplex = errors.New("the YAML is too complex")
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Parse returns a text's syntax tree. Its error is Problems, or ErrTooComplex with the cause.
 func Parse(text string) (*ast.File, error) {
-	text = lineEnds.Replace(text)
+	text = value.Newlines(text)
 	marks := 0
 	for _, mark := range ",[]{}:-?&*!|>'\"#%\n" { // each token begins or ends at one
 		marks += strings.Count(text, string(mark))

@@ -95,8 +95,6 @@ func Read(ctx context.Context, name string, file []byte) (Document, error) {
 	return d, nil
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func textual(read func(text string) (Document, error)) reader {
 	return func(_ context.Context, file []byte) (Document, error) {
 		text, _, err := transform.String(encoding.BOMOverride(transform.Nop), string(file))
@@ -113,7 +111,7 @@ func readText(text string) (Document, error) { return Document{Passages: []Passa
 
 // tidy drops control characters and the spaces that end lines.
 func tidy(text string) string {
-	lines := strings.Split(lineEnds.Replace(norm.NFC.String(text)), "\n")
+	lines := strings.Split(value.Newlines(norm.NFC.String(text)), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(strings.Map(func(r rune) rune {
 			switch {

@@ -1,0 +1,122 @@
+package manual_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"bridle/internal/client"
+	"bridle/internal/run"
+	"bridle/internal/scripted"
+	. "bridle/internal/testkit"
+	"bridle/internal/testkit/manual"
+)
+
+// setting is what the pages take their reader to have already.
+const setting = `
+models:
+  - {name: default, base_url: $MODEL, model: scripted, prices: {input: 1, output: 1}}
+  - {name: vectors, base_url: $MODEL, model: scripted}
+skills: [{name: invoice-check, description: Use on invoices., instructions: Add them up.}]
+servers: [{name: helpdesk, url: $SERVER}, {name: crm, url: $SERVER}]
+tools: [{source: billing/change, name: change_plan}]
+`
+
+func readersWorld(t *testing.T) *World {
+	w := Empty(t)
+	const anything = `{"type":"object","properties":{"account_id":{},"account":{},"q":{},"per_page":{},"format":{},"debug":{}}}`
+	w.Server.Read("get_account", anything, Returns("{}"))
+	w.Server.Read("get_quote", QuoteSchema, Returns("{}"))
+	for _, name := range []string{"refund", "update_plan", "search_issues", "query"} {
+		w.Server.Write(name, anything, Returns("{}"))
+	}
+	w.Apply(Basics)
+	w.Apply(setting)
+	return w
+}
+
+var (
+	serverAddress = regexp.MustCompile(`https://[\w.]+/mcp`)
+	anyAddress    = regexp.MustCompile(`https?://[\w.:]+`)
+)
+
+func TestEachConfigurationApplies(t *testing.T) {
+	t.Parallel()
+	for path, page := range manual.Pages(t) {
+		blocks := configurations(page)
+		if blocks == nil || !strings.Contains(path, "/docs/") || strings.HasSuffix(path, "tutorial.md") {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			w := readersWorld(t)
+			API[client.Fields](w.Person, "POST /users", client.Fields{"email": "finance@example.com"})
+			nowhere := httptest.NewServer(http.NotFoundHandler())
+			defer nowhere.Close()
+			for _, block := range blocks {
+				// No address or program of a page is reached.
+				local := anyAddress.ReplaceAllLiteralString(serverAddress.ReplaceAllLiteralString(block, "$SERVER"), nowhere.URL)
+				if err := w.TryApply(strings.ReplaceAll(local, "command: npx", "command: \"false\"")); err != nil {
+					t.Errorf("%v\n%s", err, block)
+				}
+			}
+		})
+	}
+}
+
+// readersFiles are the files that the pages' commands name.
+var readersFiles = map[string]string{
+	"agents.yaml":          `agents: [{name: clerk, instructions: File things.}]`,
+	"bridle.yaml":          `agents: [{name: clerk, instructions: File things well.}]`,
+	"scenarios/hello.yaml": `{name: Hello, agent: clerk, turns: [Hello], always: [{outcome: completed}]}`,
+	"policies/refunds.md":  "# Refunds\n\nA refund takes five days.\n",
+	"skills/tone/SKILL.md": "---\nname: tone\ndescription: Use when writing to customers.\n---\nShort sentences.\n",
+	"mcp.json":             `{"mcpServers": {"crm": {"url": "$SERVER", "headers": {"Authorization": "Bearer ${API_KEY}"}}}}`,
+}
+
+var (
+	command = regexp.MustCompile(`(?m)^bridle [^#\n]*`)
+	// Those that start a server, or name a database of their own, are left to e2e/core and e2e/faults.
+	serves = regexp.MustCompile(`^bridle (serve|demo) |--database-url`)
+)
+
+func TestEachCommandSucceeds(t *testing.T) {
+	w := readersWorld(t)
+	w.Model.Replies(scripted.Say("Done."))
+	w.Apply(`{agents: [{name: clerk, instructions: File.}], collections: [{name: policies}]}`)
+	API[client.Fields](w.Person, "POST /users", client.Fields{"email": "admin@example.com", "roles": []string{"admin"}})
+	finished := w.Ends(w.Submit("main", "Hello"), run.Completed)
+	dir := t.TempDir()
+	for name, content := range readersFiles {
+		OK(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		OK(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(content, "$SERVER", w.Server.URL)), 0o600))
+	}
+	local := strings.NewReplacer(" ID", " "+finished.ID.String(), "--data /srv/new", "--database-url '"+EmptyDatabase(t)+"' --data new")
+	ran := 0
+	for path, page := range manual.Pages(t) {
+		if !strings.Contains(path, "/docs/") || strings.HasSuffix(path, "tutorial.md") {
+			continue
+		}
+		for _, line := range command.FindAllString(strings.Join(page.Blocks("sh", ""), ""), -1) {
+			if serves.MatchString(line) {
+				continue
+			}
+			ran++
+			shell := exec.CommandContext(t.Context(), "bash", "-euc", local.Replace(line))
+			shell.Dir, shell.Env = dir, []string{
+				fmt.Sprintf("PATH=%s:%s", filepath.Dir(Command(t, nil).Path), os.Getenv("PATH")), "HOME=" + dir,
+				"BRIDLE_URL=" + w.Client.URL, "BRIDLE_TOKEN=" + w.Client.Token,
+				"BRIDLE_DATABASE_URL=" + w.App.DatabaseURL, "BRIDLE_SECRET_KEY=" + w.App.SecretKey, "BRIDLE_DATA=" + w.App.Data,
+			}
+			if output, err := shell.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s: %v\n%s", path, line, err, output)
+			}
+		}
+	}
+	Equal(t, ran > 12, true)
+}
