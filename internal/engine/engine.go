@@ -48,7 +48,7 @@ func (e *Engine) Accepting() bool {
 
 // Drive implements journal.Host. If the worker cannot start or go on, the task is found stranded
 // and queued again.
-func (e *Engine) Drive(log *journal.Log) { e.newWorker(log).start(nil, func() bool { return false }) }
+func (e *Engine) Drive(log *journal.Log) { e.newWorker(log).start(nil, nil) }
 
 func (e *Engine) newWorker(log *journal.Log) *worker {
 	log.Worked = true

@@ -97,30 +97,22 @@ func (n *Node) track(ctx context.Context, job *rivertype.JobRow, work func(conte
 	return work(ctx)
 }
 
-// hold begins a task's worker, which Stop waits for until it calls release. Once the node is stopping
-// it begins none, and the task is taken over when the lease is given back.
-func (n *Node) hold(task journal.Work, begin func(ctx context.Context, release func())) {
+// hold notes a task as in hand, and Stop waits until it is released. A node that is stopping holds no
+// more, and the task is taken over when the lease is given back.
+func (n *Node) hold(task journal.Work) (_ context.Context, release func(), held bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.Stopping() {
-		return
+		return nil, nil, false
 	}
 	n.tasks[task] = true
 	n.workers.Add(1)
-	release := func() {
+	return pprof.WithLabels(n.life, pprof.Labels("task", task.Task.String())), func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		delete(n.tasks, task)
 		n.workers.Done()
-	}
-	go func() {
-		select {
-		case <-n.resumed:
-			begin(pprof.WithLabels(n.life, pprof.Labels("task", task.Task.String())), release) // a profile then says whose goroutines these are
-		case <-n.serving.Done():
-			release()
-		}
-	}()
+	}, true
 }
 
 // Start takes the lease and begins to work. A node that is alone, as on an embedded database, need

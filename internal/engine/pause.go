@@ -35,3 +35,12 @@ func (n *Node) Paused() bool {
 
 // Resumed is closed once the node works. Whatever sends anything must wait for it.
 func (n *Node) Resumed() <-chan struct{} { return n.resumed }
+
+// awaitWork waits out a pause. It reports false if the node stops while it is paused.
+func (n *Node) awaitWork() bool {
+	select {
+	case <-n.resumed:
+	case <-n.serving.Done():
+	}
+	return !n.Paused()
+}

@@ -41,17 +41,25 @@ func (m *mailbox) take() (n news, unread bool) {
 }
 
 // start has the worker take its first turn, and make the departures that are already committed.
-// missed reports whether there was input before the worker listened.
-func (w *worker) start(departures []departure, missed func() bool) {
-	w.Node.hold(w.job, func(ctx context.Context, release func()) {
-		w.turns.Lock()
-		w.listen(ctx, release)
-		for _, d := range departures {
-			w.board(ctx, d)
+// early holds a hint if there was input before the worker listened.
+func (w *worker) start(departures []departure, early <-chan struct{}) {
+	ctx, release, held := w.Node.hold(w.job)
+	if !held {
+		return
+	}
+	w.turns.Lock() // until the node works
+	w.listen(ctx, release)
+	for _, d := range departures {
+		w.board(ctx, d)
+	}
+	w.mail.post(news{look: len(early) > 0})
+	go func() {
+		if !w.Node.awaitWork() {
+			w.end = errLetGo
 		}
 		w.turns.Unlock()
-		w.attend(ctx, news{look: missed()})
-	})
+		w.attend(ctx, news{})
+	}()
 }
 
 // listen subscribes to all news but that of flights.
@@ -71,7 +79,7 @@ func (w *worker) listen(ctx context.Context, release func()) {
 // attend takes a turn, makes one of the flights that it starts, and so on. A run that does one thing
 // at a time thus stays on one goroutine, and no thread has to wake another.
 func (w *worker) attend(ctx context.Context, n news) {
-	pprof.SetGoroutineLabels(ctx)
+	pprof.SetGoroutineLabels(ctx) // a profile then says whose goroutines these are
 	for {
 		w.mail.post(n)
 		flights := w.turn(ctx)

@@ -56,7 +56,7 @@ type worker struct {
 	tickets map[run.Spot]*ticket
 }
 
-var errLetGo = errors.New("the task has parked, or has another worker")
+var errLetGo = errors.New("the worker no longer holds the task")
 
 // advance does all that is due. With look, it first reads what others have appended.
 func (w *worker) advance(ctx context.Context, look bool) (err error) {

@@ -16,6 +16,7 @@ import (
 
 // A Projection adds to a commit whatever must be stored with its events. It runs before the commit,
 // perhaps more than once, and on the hot path: it must return at once when the events do not concern it.
+// It does not see a model request that shares its transaction with a person's input.
 type Projection func(ctx context.Context, c *Commit) error
 
 // A Commit is events about to be appended.

@@ -42,7 +42,12 @@ func (g *group) insert(ctx context.Context, row db.CommitAppendParams) error {
 		m := &member{row, make(chan error, 1)}
 		g.waiting = append(g.waiting, m)
 		g.mu.Unlock()
-		return <-m.done
+		select {
+		case err := <-m.done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	g.writers++
 	g.mu.Unlock()

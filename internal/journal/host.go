@@ -33,18 +33,9 @@ func (j *Journal) hosts(l *Log) bool {
 // welcome commits input and starts the task's worker. The worker's first request goes in the same
 // transaction if it can, which saves a flush.
 func (j *Journal) welcome(ctx context.Context, l *Log, also []Projection) error {
-	node, own := new(j.host.Name()), l.fork(len(l.Records))
-	if err := j.Learn(ctx, own); err != nil {
-		return err
-	}
-	if then := j.host.Lead(ctx, own); then != nil {
-		row, err := own.row()
-		if err == nil {
-			err = j.commit(ctx, l, node, append(slices.Clip(also), func(ctx context.Context, c *Commit) error { return c.Queries.CommitAppend(ctx, row) }))
-		}
-		own.committed = len(own.Records)
-		then(err == nil)
-		if !errors.Is(err, ErrStale) { // which may be the request's alone
+	node := new(j.host.Name())
+	if len(l.doubted) == 0 { // else the input may be there already, without the request
+		if err := j.commitWithRequest(ctx, l, node, also); !errors.Is(err, errNoRequest) && !errors.Is(err, ErrStale) {
 			return err
 		}
 	}
@@ -53,4 +44,25 @@ func (j *Journal) welcome(ctx context.Context, l *Log, also []Projection) error 
 	}
 	j.host.Drive(l.fork(l.committed))
 	return nil
+}
+
+var errNoRequest = errors.New("no model request is due")
+
+// commitWithRequest returns ErrStale also when only the request's facts were.
+func (j *Journal) commitWithRequest(ctx context.Context, l *Log, node *string, also []Projection) (err error) {
+	own := l.fork(len(l.Records))
+	if err := j.Learn(ctx, own); err != nil {
+		return err
+	}
+	then := j.host.Lead(ctx, own)
+	if then == nil {
+		return errNoRequest
+	}
+	row, err := own.row()
+	if err == nil {
+		err = j.commit(ctx, l, node, append(slices.Clip(also), func(ctx context.Context, c *Commit) error { return c.Queries.CommitAppend(ctx, row) }))
+	}
+	own.committed = len(own.Records)
+	then(err == nil)
+	return err
 }

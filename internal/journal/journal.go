@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -103,6 +104,9 @@ func (j *Journal) commit(ctx context.Context, l *Log, node *string, also []Proje
 // ErrUnrecordable means that trying again cannot help.
 var ErrUnrecordable = errors.New("the events cannot be recorded")
 
+// shareTimeout keeps a few silent connections from holding up every worker.
+const shareTimeout = 30 * time.Second
+
 func (j *Journal) write(ctx context.Context, c *Commit, row db.CommitAppendParams, byWorker bool) error {
 	if len(c.jobs) == 0 && c.batch.Len() == 1 && len(row.Events) <= groupBytes {
 		return j.group.insert(ctx, row)
@@ -112,6 +116,9 @@ func (j *Journal) write(ctx context.Context, c *Commit, row db.CommitAppendParam
 			return err
 		}
 		defer j.share.Release(1)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, shareTimeout)
+		defer cancel()
 	}
 	if len(c.jobs) == 0 {
 		return asStale(j.pool.SendBatch(ctx, &c.batch.Batch).Close()) // a batch is one transaction

@@ -101,6 +101,8 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	}
 	if len(rows) > 0 && l.doubts(rows[0].Events) {
 		return ErrLate
+	} else if len(rows) > 0 {
+		l.doubted = nil
 	}
 	if err := l.fold(rows); err != nil {
 		return err

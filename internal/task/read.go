@@ -60,10 +60,12 @@ func (s *Service) mask(ctx context.Context, by *identity.Person, view *journal.T
 		return nil
 	}
 	log, err := s.Open(ctx, *by, view.ID)
-	if *view = (journal.TaskView{}); err == nil {
-		*view = journal.ViewOf(log.Task)
+	if err != nil {
+		*view = journal.TaskView{}
+		return err
 	}
-	return err
+	*view = journal.ViewOf(log.Task)
+	return nil
 }
 
 // wait reports whether it is worth looking again.
