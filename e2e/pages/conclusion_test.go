@@ -15,7 +15,7 @@ func TestAnUnrulyConclusionStaysWithinItsPage(t *testing.T) {
 	b := asAdmin(w, w.Client.URL)
 	b.Fill("Task", long)
 	b.Click("Submit")
-	b.Sees("Figures")
+	b.Sees("Figures", "Completed") // until then the text is shown as it streams
 	b.Screenshot("unruly")
 	Equal(t, b.Eval(`String(document.documentElement.scrollWidth <= innerWidth)`), "true")
 	Equal(t, b.Eval(`[...document.querySelectorAll("h1, h2, h3, h4")].map((h) => h.tagName).join()`), "H1,H2,H3")

@@ -21,7 +21,7 @@ func TestLiveUpdatesKeepTheFocusAndWhatIsTyped(t *testing.T) {
 	asked := requester.Asked(requester.Submit("support", "Change my plan"), run.KindPlan)
 	b := asAdmin(w, w.Client.URL)
 	b.Go(w.Client.URL + "/inbox")
-	b.Eval(`String(document.querySelector(".strike").checked = true)`)
+	Equal(t, b.Eval(`String(document.querySelector(".strike").checked = true)`), "true")
 	b.TabTo("Comment")
 	b.Press("Half a ")
 

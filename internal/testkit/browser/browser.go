@@ -57,8 +57,9 @@ func find(t testing.TB) string {
 // Go opens an address.
 func (b *Browser) Go(address string) {
 	b.t.Helper()
-	b.until("no form is being sent", "return true")
+	b.until("no form is being sent", "return window.leaving = true")
 	testkit.OK(b.t, chromedp.Do(b.ctx, chromedp.Navigate(address)))
+	b.until("the page has loaded", "return true") // on a busy machine Navigate can return before that
 }
 
 // Eval runs JavaScript that gives a text. While a page is being left it gives none.
