@@ -64,7 +64,9 @@ func TestFromAChartToTheCauseInABrowser(t *testing.T) {
 
 	b.Press("k")
 	b.Sees("What was decided on")
-	b.Go(b.Eval("location.href"))
+	link := b.Eval("location.href")
+	b.Go("about:blank") // else the browser would only scroll to the link's row
+	b.Go(link)
 	b.Sees("What was decided on")
 	b.Press("f")
 	b.Sees("The grant's decision")
