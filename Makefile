@@ -42,9 +42,9 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func||' | while read -r package name; do \
 	go test "./$$package" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
 
-# The tag drops a debugging page of gRPC's, whose templates keep the linker from removing any unused method.
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# The tag drops a debugging page of gRPC's, whose templates keep the linker from removing any unused method.
 release: ## Build an archive for each platform, in dist/
 	@for platform in $(PLATFORMS); do name=bridle-$(VERSION)-$$platform; \
 	CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -tags grpcnotrace -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/bridle ./cmd/bridle && \

@@ -2,6 +2,7 @@ package manual_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +18,15 @@ import (
 	. "bridle/internal/testkit"
 	"bridle/internal/testkit/manual"
 )
+
+// guides leaves out the pages that e2e/examples follows, and the README.
+func guides(t *testing.T) map[string]manual.Text {
+	pages := manual.Pages(t)
+	maps.DeleteFunc(pages, func(path string, _ manual.Text) bool {
+		return !strings.Contains(path, "/docs/") || strings.HasSuffix(path, "tutorial.md")
+	})
+	return pages
+}
 
 // setting is what the pages take their reader to have already.
 const setting = `
@@ -48,9 +58,9 @@ var (
 
 func TestEachConfigurationApplies(t *testing.T) {
 	t.Parallel()
-	for path, page := range manual.Pages(t) {
+	for path, page := range guides(t) {
 		blocks := configurations(page)
-		if blocks == nil || !strings.Contains(path, "/docs/") || strings.HasSuffix(path, "tutorial.md") {
+		if blocks == nil {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -98,10 +108,7 @@ func TestEachCommandSucceeds(t *testing.T) {
 	}
 	local := strings.NewReplacer(" ID", " "+finished.ID.String(), "--data /srv/new", "--database-url '"+EmptyDatabase(t)+"' --data new")
 	ran := 0
-	for path, page := range manual.Pages(t) {
-		if !strings.Contains(path, "/docs/") || strings.HasSuffix(path, "tutorial.md") {
-			continue
-		}
+	for path, page := range guides(t) {
 		for _, line := range command.FindAllString(strings.Join(page.Blocks("sh", ""), ""), -1) {
 			if serves.MatchString(line) {
 				continue

@@ -126,10 +126,10 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 	if err := n.resume(ctx); err != nil {
 		return fmt.Errorf("start the workers: %w", err)
 	}
-	n.every(ctx, time.Second, "resume", func() error { return n.resume(ctx) })
+	n.every(ctx, time.Second, "resume", n.resume)
 	var steadyFrom atomic.Pointer[time.Time]
 	steadyFrom.Store(&time.Time{})
-	n.every(ctx, renewEvery, "renew the lease", func() error {
+	n.every(ctx, renewEvery, "renew the lease", func(ctx context.Context) error {
 		lapsed := time.Now().After(n.LeasedUntil())
 		err := n.renew(ctx)
 		if err != nil || lapsed { // after an outage the others' leases have lapsed too: give them time to renew
@@ -137,13 +137,13 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 		}
 		return err
 	})
-	n.every(ctx, time.Second, "take over stranded work", func() error {
+	n.every(ctx, time.Second, "take over stranded work", func(ctx context.Context) error {
 		if now := time.Now(); n.Paused() || now.Before(*steadyFrom.Load()) || now.After(n.LeasedUntil()) {
 			return nil
 		}
 		return n.reap(ctx, j)
 	})
-	n.every(ctx, time.Second, "wake tasks", func() error {
+	n.every(ctx, time.Second, "wake tasks", func(ctx context.Context) error {
 		if n.Paused() {
 			return nil
 		}
@@ -152,8 +152,8 @@ func (n *Node) Start(ctx context.Context, j *journal.Journal, alone bool) error 
 	return nil
 }
 
-func (n *Node) every(ctx context.Context, interval time.Duration, name string, chore func() error) {
-	n.chores.Go(func() { live.Every(ctx, interval, n.log, name, func(context.Context) error { return chore() }) })
+func (n *Node) every(ctx context.Context, interval time.Duration, name string, chore func(context.Context) error) {
+	n.chores.Go(func() { live.Every(ctx, interval, n.log, name, chore) })
 }
 
 func (n *Node) renew(ctx context.Context) error {

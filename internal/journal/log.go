@@ -99,9 +99,10 @@ func (j *Journal) Sync(ctx context.Context, l *Log) error {
 	if err != nil {
 		return fmt.Errorf("read the log of task %s: %w", l.Task.ID, err)
 	}
-	if len(rows) > 0 && l.doubts(rows[0].Events) {
-		return ErrLate
-	} else if len(rows) > 0 {
+	if len(rows) > 0 {
+		if l.doubts(rows[0].Events) {
+			return ErrLate
+		}
 		l.doubted = nil
 	}
 	if err := l.fold(rows); err != nil {

@@ -30,10 +30,13 @@ func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, pat
 			return journal.TaskView{}, err
 		}
 		if view.Status != run.Running || !wait(ctx, time.Until(deadline), changed, hurry) {
-			err = s.mask(ctx, &by, &view)
-			return view, err
+			break
 		}
 	}
+	if err := s.mask(ctx, &by, &view); err != nil {
+		return journal.TaskView{}, err
+	}
+	return view, nil
 }
 
 // read and mask take pointers, since copies would double the stack of each of thousands who wait.
@@ -50,18 +53,17 @@ func (s *Service) read(ctx context.Context, by *identity.Person, id uuid.UUID, r
 	return err
 }
 
-// mask hides what the tenant hides from all but the requester. After an error it leaves nothing.
+// mask hides what the tenant hides from all but the requester.
 func (s *Service) mask(ctx context.Context, by *identity.Person, view *journal.TaskView) error {
 	if view.Requester.Key == by.Key() {
 		return nil
 	}
 	now, err := s.Config.Live(ctx)
-	if err == nil && len(now.Document.Tenant(view.Tenant).Mask) == 0 {
-		return nil
+	if err != nil || len(now.Document.Tenant(view.Tenant).Mask) == 0 {
+		return err
 	}
 	log, err := s.Open(ctx, *by, view.ID)
 	if err != nil {
-		*view = journal.TaskView{}
 		return err
 	}
 	*view = journal.ViewOf(log.Task)
