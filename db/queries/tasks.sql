@@ -11,4 +11,6 @@ INSERT INTO submissions (requester, key, digest, task) VALUES ($1, $2, $3, $4);
 SELECT digest, task FROM submissions WHERE requester = $1 AND key = $2;
 
 -- name: ApprovalListOpenOfTasks :many
-SELECT * FROM approvals WHERE task = ANY (@tasks::uuid[]) AND state = 'open' ORDER BY task, n;
+-- The inner SELECT hides the list's length. PostgreSQL would otherwise plan this afresh each time, which takes five times as long as running it.
+SELECT a.* FROM unnest((SELECT @tasks::uuid[])) AS t (id),
+    LATERAL (SELECT * FROM approvals WHERE task = t.id AND state = 'open' ORDER BY n) AS a;

@@ -29,8 +29,8 @@ func (w *worker) lastRequest(r *run.Run) *lastRequest {
 	if w.lastRequests[r.ID] == nil {
 		last := &lastRequest{encoder: w.Models.NewEncoder()}
 		if recorded := r.Last(); recorded != nil {
-			last.splicer.Last, _ = recorded.Bytes() // without it the next request is merely stored whole
-			last.pieces = recorded.AllPieces()
+			body, _ := recorded.Bytes() // without it the next request is merely stored whole
+			last.splicer.Last, last.pieces = splice.Body{string(body)}, recorded.AllPieces()
 		}
 		w.lastRequests[r.ID] = last
 	}
@@ -59,7 +59,7 @@ func (w *worker) modelRequest(g run.Generate) []operation {
 		kept++
 	}
 	w.log.Add(run.Record{Run: r.ID, Event: &run.Requested{
-		Purpose: g.Purpose, Model: m.Name, Body: last.splicer.Splice(request.Body, r.ShownWhole), Size: len(request.Body) + p.ImageWeight, Opening: p.Opening,
+		Purpose: g.Purpose, Model: m.Name, Body: last.splicer.Splice(request.Body, r.ShownWhole), Size: request.Body.Size() + p.ImageWeight, Opening: p.Opening,
 		KeptPieces: kept, Pieces: slices.Clone(p.Pieces[kept:]), LeftOut: p.LeftOut,
 	}})
 	last.pieces = p.Pieces

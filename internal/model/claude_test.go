@@ -56,12 +56,12 @@ func TestClaudesThinkingGoesBackUntouchedWhileAllBeforeItStands(t *testing.T) {
 		"the system message": func(p *prompt.Prompt) { p.Messages[0].Text = "Other rules." },
 		"an earlier message": func(p *prompt.Prompt) { p.Messages[1].Text = "A summary." },
 	} {
-		if got := gjson.GetBytes(encoder.Encode(m, after(reply)).Body, "messages").Raw; got != want {
+		if got := gjson.Get(encoder.Encode(m, after(reply)).Body.String(), "messages").Raw; got != want {
 			t.Fatalf("it goes back as %s", got)
 		}
 		changed := after(reply)
 		change(&changed)
-		if got := gjson.GetBytes(encoder.Encode(m, changed).Body, "messages.1.content.#.type").Raw; got != `["text","tool_use","tool_use"]` {
+		if got := gjson.Get(encoder.Encode(m, changed).Body.String(), "messages.1.content.#.type").Raw; got != `["text","tool_use","tool_use"]` {
 			t.Errorf("after a change to %s it goes back as %s", name, got)
 		}
 	}
@@ -82,7 +82,7 @@ func TestALongTurnKeepsTheLastBreakpointInReach(t *testing.T) {
 			for i := range calls {
 				reply.Calls = append(reply.Calls, run.Proposed{ID: fmt.Sprint(i), Name: "bench_list", Arguments: "{}"})
 			}
-			body := string(newClient().NewEncoder().Encode(m, after(reply)).Body)
+			body := newClient().NewEncoder().Encode(m, after(reply)).Body.String()
 			if !gjson.Valid(body) || strings.Count(body, "cache_control") != want || !strings.Contains(body, `"Rules.","cache_control"`) || strings.Contains(body, `"Look.","cache_control"`) != (want == 3) {
 				t.Errorf("with %d calls: %s", calls, body)
 			}
@@ -103,7 +103,7 @@ func TestAKeptEncoderWritesWhatANewOneDoes(t *testing.T) {
 			turns = append(turns[:len(turns)-random.IntN(min(3, len(turns)))], turn)
 			p := prompt.Prompt{Tools: offers[:min(2, random.IntN(12))], Messages: slices.Concat(turns...)}
 			kept, fresh := encoder.Encode(m, p), newClient().NewEncoder().Encode(m, p)
-			if !gjson.ValidBytes(kept.Body) || !reflect.DeepEqual(kept, fresh) {
+			if !gjson.Valid(kept.Body.String()) || !reflect.DeepEqual(kept, fresh) {
 				t.Fatalf("kept: %s\nnew:  %s", kept.Body, fresh.Body)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,6 +20,7 @@ import (
 	"bridle/internal/httpx"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/splice"
 	"bridle/internal/value"
 )
 
@@ -58,7 +61,7 @@ type Request struct {
 	// Model has its key revealed.
 	Model spec.Model
 	// Body has a slot for each image, which Fetch fills. ImageWeight is the prompt's.
-	Body        []byte
+	Body        splice.Body
 	Fetch       func(context.Context, content.Part) ([]byte, error)
 	ImageWeight int
 	// Offers are the tools that the body lists, by which calls written as text are recognised.
@@ -120,16 +123,29 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 	return nil, failure
 }
 
+// carrying gives a request its body, whose images are fetched as it is sent, so that a waiting run holds none of them.
+func carrying(ctx context.Context, r Request) option.Middleware {
+	return func(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
+		request.Header.Set("Content-Type", "application/json")
+		request.ContentLength, request.GetBody = int64(r.Body.FilledSize()), func() (io.ReadCloser, error) {
+			return io.NopCloser(r.Body.Fill(func(image content.Part) ([]byte, error) { return r.Fetch(ctx, image) })), nil
+		}
+		return send(request)
+	}
+}
+
 // replayable sends a request again when a kept connection turns out to be closed, as llama.cpp's are after
 // each stream. An Idempotency-Key with no value, which is not sent, asks Go for that. Go does not if it finds
 // out while it writes the body.
 func replayable(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
+	// openai-go describes this machine in seven headers, which no server needs.
+	maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
 	request.Header["Idempotency-Key"] = nil
 	if request.GetBody == nil {
 		return send(request)
 	}
 	for tries := 1; ; tries++ {
-		request.Body, _ = request.GetBody() // openai-go wraps the body, and Go then sends the headers in a packet of their own
+		request.Body, _ = request.GetBody()
 		response, err := send(request)
 		if broken, ok := errors.AsType[*net.OpError](err); !ok || broken.Op != "write" && broken.Op != "readfrom" || tries == 3 {
 			return response, err
@@ -140,7 +156,7 @@ func replayable(request *http.Request, send option.MiddlewareNext) (*http.Respon
 
 // options returns what openai-go needs to reach a model's server. It is not openai.NewClient's,
 // which would send OPENAI_API_KEY to whatever address is configured.
-func (c *Client) options(m spec.Model) []option.RequestOption {
+func (c *Client) options(m spec.Model, first ...option.Middleware) []option.RequestOption {
 	base, query, _ := strings.Cut(m.BaseURL, "?")
 	for _, pasted := range []string{"/", "/chat/completions", "/responses", "/messages", "/embeddings"} {
 		base = strings.TrimSuffix(base, pasted)
@@ -148,7 +164,7 @@ func (c *Client) options(m spec.Model) []option.RequestOption {
 	if strings.HasSuffix(base, "/anthropic") || strings.HasSuffix(base, "//api.anthropic.com") { // as Anthropic's own libraries take it
 		base += "/v1"
 	}
-	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0), option.WithMiddleware(replayable)}
+	options := []option.RequestOption{option.WithBaseURL(base), option.WithHTTPClient(c.web), option.WithMaxRetries(0), option.WithMiddleware(append(first, replayable)...)}
 	parameters, _ := url.ParseQuery(query) // such as Azure's api-version
 	for name := range parameters {
 		options = append(options, option.WithQuery(name, parameters.Get(name)))
@@ -160,12 +176,9 @@ func (c *Client) options(m spec.Model) []option.RequestOption {
 }
 
 func (c *Client) exchange(ctx context.Context, request Request, draft *Draft, heard func(done bool)) (*run.Replied, error) {
-	wire, options := c.wires.of(request.Model), append(c.options(request.Model), option.WithRequestBody("application/json", request.Body))
-	if request.ImageWeight > 0 {
-		options = append(options, filling(ctx, request))
-	}
+	wire := c.wires.of(request.Model)
 	var response *http.Response
-	if err := api.Post(ctx, wire.Path(), nil, &response, options...); err != nil {
+	if err := api.Post(ctx, wire.Path(), nil, &response, c.options(request.Model, carrying(ctx, request))...); err != nil {
 		return nil, classify(err, response, request.Model)
 	}
 	defer response.Body.Close()

@@ -4,8 +4,9 @@ import (
 	"context"
 	"io"
 	"net"
-	"sync"
 	"time"
+
+	"bridle/internal/value"
 )
 
 // dial connects so that sending a request allocates nothing. net/http would take a new buffer
@@ -20,13 +21,9 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 
 type pooledConn struct{ net.Conn }
 
-type copyBuffer [32 << 10]byte
-
-var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
-
 // ReadFrom implements io.ReaderFrom.
 func (c pooledConn) ReadFrom(body io.Reader) (int64, error) {
-	buffer, _ := copyBuffers.Get().(*copyBuffer)
-	defer copyBuffers.Put(buffer)
+	buffer := value.BorrowBuffer()
+	defer buffer.Return()
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer[:])
 }

@@ -8,6 +8,8 @@ import (
 	"bridle/internal/prompt"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/splice"
+	"bridle/internal/value"
 )
 
 // An Encoder writes one run's requests. It encodes only the messages that are new since the last.
@@ -15,15 +17,14 @@ type Encoder struct {
 	wires    Wires
 	form     Form
 	messages []prompt.Message
-	// ends holds where each message ends in body, which has no breakpoints.
-	ends []int
-	body []byte
+	// body has the head, a section for each message, and the tail. It has no breakpoints.
+	body splice.Body
 	// marks holds, for Claude, the mark before each message and after the last.
 	marks []mark
 
 	offers []run.Offer
 	json   bool
-	tail   []byte
+	tail   string
 }
 
 // NewEncoder returns an Encoder that has written nothing.
@@ -37,28 +38,18 @@ func (f *Form) suits(m *spec.Model) bool {
 
 // Encode returns a request. Later calls leave its body untouched.
 func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) Request {
+	wire := e.wires.of(m)
 	if e.body == nil || !e.form.suits(&m) {
 		*e = Encoder{wires: e.wires, form: Form{Model: m, Preset: m.Provider(), mark: markOf(m), firstUse: map[string]int{}}}
+		e.body = splice.Body{string(wire.Head(&e.form))}
 	}
-	wire := e.wires.of(m)
 	e.setTail(wire, p)
 	kept := e.keep(p.Messages)
-	var head []byte
-	if kept > 0 {
-		head = e.body[:e.ends[kept-1]]
-	} else {
-		head = wire.Head(&e.form)
-	}
-	size := len(head) + len(e.tail)
+	body := append(make(splice.Body, 0, len(p.Messages)+2), e.body[:1+kept]...)
 	for _, message := range p.Messages[kept:] {
-		size += len(message.Text) + len(message.Text)/4 + 256
+		body = append(body, e.section(body, wire, message))
 	}
-	body := append(make([]byte, 0, size), head...)
-	for _, message := range p.Messages[kept:] {
-		body = e.appendMessage(body, wire, message)
-	}
-	e.messages, e.body = p.Messages, append(body, e.tail...)
-	e.tail = e.body[len(body):] // one copy is enough
+	e.messages, e.body = p.Messages, append(body, e.tail)
 	request := Request{Model: m, Body: e.body, Offers: p.Tools, ImageWeight: p.ImageWeight, mark: e.form.mark}
 	if e.form.Preset.Claude {
 		request.Body = e.withBreakpoints(wire)
@@ -67,12 +58,13 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) Request {
 }
 
 func (e *Encoder) setTail(wire Wire, p prompt.Prompt) {
-	if e.tail != nil && e.json == p.JSON && len(e.offers) == len(p.Tools) && (len(p.Tools) == 0 || &e.offers[0] == &p.Tools[0]) {
+	if e.tail != "" && e.json == p.JSON && len(e.offers) == len(p.Tools) && (len(p.Tools) == 0 || &e.offers[0] == &p.Tools[0]) {
 		return
 	}
-	e.offers, e.json, e.tail = p.Tools, p.JSON, wire.Tail(&e.form, p)
+	tail := wire.Tail(&e.form, p)
+	e.offers, e.json, e.tail = p.Tools, p.JSON, value.Shared(string(tail))
 	if e.form.Preset.Claude { // the tools come first in what it reads
-		e.messages, e.marks = nil, []mark{markOf(e.form.Model).after(e.tail)}
+		e.messages, e.marks = nil, []mark{markOf(e.form.Model).after(tail)}
 	}
 }
 
@@ -85,8 +77,7 @@ func (e *Encoder) keep(messages []prompt.Message) (kept int) {
 			f.turn = kept
 		}
 	}
-	if kept < len(e.ends) {
-		e.ends = e.ends[:kept]
+	if kept < len(e.body)-2 {
 		maps.DeleteFunc(f.firstUse, func(_ string, turn int) bool { return turn >= kept })
 	}
 	if f.Preset.Claude {
@@ -95,17 +86,22 @@ func (e *Encoder) keep(messages []prompt.Message) (kept int) {
 	return kept
 }
 
-func (e *Encoder) appendMessage(body []byte, wire Wire, message prompt.Message) []byte {
-	f, start := &e.form, len(body)
+// section encodes the message that follows those in body.
+func (e *Encoder) section(body splice.Body, wire Wire, message prompt.Message) string {
+	f, buffer := &e.form, value.BorrowBuffer()
+	defer buffer.Return()
 	if message.Role == prompt.Assistant {
-		f.turn = len(e.ends)
+		f.turn = len(body) - 1
 	}
-	body = wire.AppendMessage(body, f, message)
-	if f.After, e.ends = message.Role, append(e.ends, len(body)); f.Preset.Claude {
-		f.mark = f.mark.after(body[start:])
+	out := wire.AppendMessage(append(buffer[:0], body.LastByte()), f, message)[1:] // that byte tells whether a comma is due
+	if f.After = message.Role; f.Preset.Claude {
+		f.mark = f.mark.after(out)
 		e.marks = append(e.marks, f.mark)
 	}
-	return body
+	if message.Role == prompt.System {
+		return value.Shared(string(out))
+	}
+	return string(out)
 }
 
 const (
@@ -116,21 +112,18 @@ const (
 
 // withBreakpoints returns the body with the cache asked for twice: after the system message, for all of an
 // agent's tasks, and after the last, for this run's next request. A long turn repeats the last request's.
-func (e *Encoder) withBreakpoints(wire Wire) []byte {
-	last := len(e.ends) - 1
-	after := []int{0, last}
+func (e *Encoder) withBreakpoints(wire Wire) splice.Body {
+	last := len(e.messages) - 1
+	after := []int{last, 0}
 	if e.form.turn > 0 && last-e.form.turn > nearby {
-		after = []int{0, e.form.turn - 1, last}
+		after = []int{last, e.form.turn - 1, 0}
 	}
-	out, copied := make([]byte, 0, len(e.body)+len(after)*len(breakpoint)), 0
+	body := slices.Clone(e.body)
 	for _, i := range slices.Compact(after) {
-		start := 0
-		if i > 0 {
-			start = e.ends[i-1]
-		}
-		if at := wire.Breakpoint(e.body[start:e.ends[i]]); at >= 0 {
-			out, copied = append(append(out, e.body[copied:start+at]...), breakpoint...), start+at
+		section := body[1+i]
+		if at := wire.Breakpoint(section); at >= 0 {
+			body = slices.Replace(body, 1+i, 2+i, section[:at], breakpoint, section[at:])
 		}
 	}
-	return append(out, e.body[copied:]...)
+	return body
 }

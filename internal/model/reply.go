@@ -53,7 +53,7 @@ func (d *Draft) reply(request Request) (*run.Replied, error) {
 func (d *Draft) spent(request Request) run.Usage {
 	usage := d.Usage
 	if usage.Tokens() == 0 {
-		usage = run.Usage{Input: (len(request.Body) + request.ImageWeight) / 4, Output: d.size() / 4, Estimated: true}
+		usage = run.Usage{Input: (request.Body.Size() + request.ImageWeight) / 4, Output: d.size() / 4, Estimated: true}
 	} else if d.Finish == "" && usage.Output < d.size()/4 { // Claude counts its input first, and its output last
 		usage.Output, usage.Estimated = d.size()/4, true
 	}

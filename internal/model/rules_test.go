@@ -16,6 +16,7 @@ import (
 	"bridle/internal/prompt"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/splice"
 	"bridle/internal/value"
 )
 
@@ -101,10 +102,10 @@ func TestResponses(t *testing.T) {
 	const back = `{"encrypted_content":"sealed","id":"r1","summary":[{"text":"Hmm."}],"type":"reasoning"},` +
 		`{"type":"message","role":"assistant","content":[{"type":"output_text","annotations":[],"text":"Looking."}],"phase":"commentary"},` +
 		`{"type":"function_call","call_id":"c1","name":"bench_lookup","arguments":"{\"id\":1}"},{"type":"function_call_output","call_id":"c1","output":"done"}]`
-	if got := gjson.GetBytes(newClient().NewEncoder().Encode(m, after(reply)).Body, "input").Raw; !strings.HasSuffix(got, back) {
+	if got := gjson.Get(newClient().NewEncoder().Encode(m, after(reply)).Body.String(), "input").Raw; !strings.HasSuffix(got, back) {
 		t.Errorf("it goes back as %s", got)
 	}
-	if m.Model = "another"; strings.Contains(string(newClient().NewEncoder().Encode(m, after(reply)).Body), "sealed") {
+	if m.Model = "another"; strings.Contains(newClient().NewEncoder().Encode(m, after(reply)).Body.String(), "sealed") {
 		t.Error("the reasoning goes to another model")
 	}
 }
@@ -131,8 +132,8 @@ func TestPresetsShapeTheRequest(t *testing.T) {
 		{spec.Model{Preset: "gemini"}, "messages.2.tool_calls.0.extra_content.google.thought_signature", `"skip_thought_signature_validator"`},
 		{spec.Model{Preset: "deepseek"}, "messages.#.reasoning_content", `["",""]`},
 	} {
-		body := newClient().NewEncoder().Encode(c.model, foreign).Body
-		if got := gjson.GetBytes(body, c.path).Raw; got != c.want || !gjson.ValidBytes(body) {
+		body := newClient().NewEncoder().Encode(c.model, foreign).Body.String()
+		if got := gjson.Get(body, c.path).Raw; got != c.want || !gjson.Valid(body) {
 			t.Errorf("%s is %s in %s", c.path, got, body)
 		}
 	}
@@ -143,8 +144,8 @@ func TestEachRequestStartsAsTheOneBefore(t *testing.T) {
 		m, encoder, p, before := spec.Model{API: api}, newClient().NewEncoder(), prompt.Prompt{Tools: offers}, ""
 		for _, role := range []prompt.Role{prompt.System, prompt.User, prompt.Assistant, prompt.User} {
 			p.Messages = append(p.Messages, prompt.Message{Role: role, Text: "Text"})
-			body := string(encoder.Encode(m, p).Body)
-			if !strings.HasPrefix(body, before) || body != string(newClient().NewEncoder().Encode(m, p).Body) || !gjson.Valid(body) {
+			body := encoder.Encode(m, p).Body.String()
+			if !strings.HasPrefix(body, before) || body != newClient().NewEncoder().Encode(m, p).Body.String() || !gjson.Valid(body) {
 				t.Fatalf("%s does not continue %s", body, before)
 			}
 			before, _, _ = strings.Cut(body, `],"tools"`)
@@ -169,7 +170,7 @@ func TestAKeyGoesOnlyToItsAddress(t *testing.T) {
 func TestReasoningGoesBackUnderTheNameItCameIn(t *testing.T) {
 	m := spec.Model{Preset: "ollama"}
 	reply, _ := complete(t, &m, streaming([]byte(events(delta(`"reasoning":"One "`), delta(`"reasoning":"look."`), text("hi"), "[DONE]")), 7))
-	if got := gjson.GetBytes(newClient().NewEncoder().Encode(m, after(reply)).Body, "messages.2.reasoning").Str; got != "One look." {
+	if got := gjson.Get(newClient().NewEncoder().Encode(m, after(reply)).Body.String(), "messages.2.reasoning").Str; got != "One look." {
 		t.Errorf("it goes back as %q", got)
 	}
 }
@@ -188,8 +189,8 @@ func BenchmarkEncodeAStep(b *testing.B) {
 
 func TestAGrammarServerGetsOpenObjects(t *testing.T) {
 	p := prompt.Prompt{Tools: []run.Offer{{Parameters: []byte(`{"properties":{"properties":{"default":{"$ref":"x"},"properties":{},"type":"object"}}}`)}}}
-	body := newClient().NewEncoder().Encode(spec.Model{Preset: "llamacpp"}, p).Body
-	if got := gjson.GetBytes(body, "tools.0.function.parameters").Raw; got != `{"properties":{"properties":{"type":"object"}}}` {
+	body := newClient().NewEncoder().Encode(spec.Model{Preset: "llamacpp"}, p).Body.String()
+	if got := gjson.Get(body, "tools.0.function.parameters").Raw; got != `{"properties":{"properties":{"type":"object"}}}` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -208,7 +209,7 @@ func TestAKeptConnectionThatWasClosedCostsNoAttempt(t *testing.T) {
 	defer server.Close()
 	client := newClient()
 	for _, size := range []int{2, 2, 2, 16 << 20, 16 << 20, 16 << 20} { // a long one is still being written when the connection closes
-		if _, err := client.Complete(t.Context(), model.Request{Model: spec.Model{BaseURL: server.URL}, Body: make([]byte, size)}); err != nil {
+		if _, err := client.Complete(t.Context(), model.Request{Model: spec.Model{BaseURL: server.URL}, Body: splice.Body{strings.Repeat(" ", size)}}); err != nil {
 			t.Fatal(err)
 		}
 	}

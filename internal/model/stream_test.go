@@ -107,10 +107,10 @@ func checkSentBack(t *testing.T, m spec.Model, reply *run.Replied, want gjson.Re
 	encoder := newClient().NewEncoder()
 	same, other := encoder.Encode(m, after(reply)).Body, encoder.Encode(moved, after(reply)).Body
 	for _, path := range []string{"reasoning_content", "tool_calls.0.extra_content"} {
-		if got := gjson.GetBytes(same, "messages.2."+path); !value.Equal(value.OfText(got.Raw), value.OfText(want.Get(path).Raw)) {
+		if got := gjson.Get(same.String(), "messages.2."+path); !value.Equal(value.OfText(got.Raw), value.OfText(want.Get(path).Raw)) {
 			t.Errorf("%s goes back as %s, want %s", path, got.Raw, want.Get(path).Raw)
 		}
-		if gjson.GetBytes(other, "messages.2."+path).Exists() {
+		if gjson.Get(other.String(), "messages.2."+path).Exists() {
 			t.Errorf("%s goes to another model", path)
 		}
 	}

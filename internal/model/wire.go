@@ -23,7 +23,7 @@ type Wire interface {
 	AppendMessage(out []byte, f *Form, m prompt.Message) []byte
 	Tail(f *Form, p prompt.Prompt) []byte
 	// Breakpoint returns where, in the bytes that AppendMessage added, a member can mark the end of what is cached, or -1.
-	Breakpoint(message []byte) int
+	Breakpoint(message string) int
 	Read(d *Draft) Reader
 }
 

@@ -1,11 +1,12 @@
 package splice
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"bridle/internal/content"
 )
@@ -20,74 +21,70 @@ func AppendSlot(body []byte, image content.Part) []byte {
 }
 
 // cutSlot returns what stands before the first slot, its image, and what follows. Without a slot the image is zero.
-func cutSlot(body []byte) (before []byte, image content.Part, after []byte) {
-	before, rest, _ := bytes.Cut(body, []byte(slotEdge))
-	slot, after, closed := bytes.Cut(rest, []byte(slotEdge))
-	if !closed {
-		return body, image, nil
-	} else if _, err := fmt.Sscanf(string(slot), "%64s %d", &image.Key, &image.Size); err != nil {
-		return body, content.Part{}, nil
+func cutSlot(section string) (before string, image content.Part, after string) {
+	before, rest, _ := strings.Cut(section, slotEdge)
+	slot, after, closed := strings.Cut(rest, slotEdge)
+	key, digits, _ := strings.Cut(slot, " ")
+	size, err := strconv.Atoi(digits)
+	if !closed || err != nil {
+		return section, content.Part{}, ""
 	}
-	return before, image, after
-}
-
-// Slots lists a body's images, in order.
-func Slots(body []byte) (images []content.Part) {
-	for len(body) > 0 {
-		var image content.Part
-		if _, image, body = cutSlot(body); image.Key != "" {
-			images = append(images, image)
-		}
-	}
-	return images
+	return before, content.Part{Key: key, Size: size}, after
 }
 
 // FilledSize is the length of a body as it is sent.
-func FilledSize(body []byte) int {
-	size := len(body)
-	for _, image := range Slots(body) {
-		size += base64.StdEncoding.EncodedLen(image.Size) - len(AppendSlot(nil, image))
+func (b Body) FilledSize() (size int) {
+	for _, section := range b {
+		for section != "" {
+			before, image, after := cutSlot(section)
+			size, section = size+len(before)+base64.StdEncoding.EncodedLen(image.Size), after
+		}
 	}
 	return size
 }
 
 // Fill reads a body as it is sent. It fetches each image when it comes to it, and so holds one at a time.
-func Fill(body []byte, fetch func(content.Part) ([]byte, error)) io.Reader {
-	return &filler{rest: body, fetch: fetch}
+func (b Body) Fill(fetch func(content.Part) ([]byte, error)) io.Reader {
+	return &filler{sections: b, fetch: fetch}
 }
 
 type filler struct {
-	ready, rest []byte
-	// next is the image that follows ready.
-	next  content.Part
-	fetch func(content.Part) ([]byte, error)
+	// What is left to read is ready, the image next, the rest of their section, and the other sections.
+	ready, rest string
+	next        content.Part
+	sections    Body
+	fetch       func(content.Part) ([]byte, error)
 }
 
-func (f *filler) Read(p []byte) (int, error) {
-	for len(f.ready) == 0 {
+// Read fills p from as many sections as it takes, since each read becomes a packet.
+func (f *filler) Read(p []byte) (n int, err error) {
+	for n < len(p) {
 		switch {
+		case f.ready != "":
+			copied := copy(p[n:], f.ready)
+			n, f.ready = n+copied, f.ready[copied:]
 		case f.next.Key != "":
 			image, err := f.fetch(f.next)
 			if err != nil {
-				return 0, err
+				return n, err
 			} else if *content.PartOf(string(image)) != f.next {
-				return 0, errors.New("a stored image does not match its hash")
+				return n, errors.New("a stored image does not match its hash")
 			}
-			f.ready, f.next = base64.StdEncoding.AppendEncode(nil, image), content.Part{}
-		case len(f.rest) == 0:
-			return 0, io.EOF
-		default:
+			f.ready, f.next = base64.StdEncoding.EncodeToString(image), content.Part{}
+		case f.rest != "":
 			f.ready, f.next, f.rest = cutSlot(f.rest)
+		case len(f.sections) > 0:
+			f.rest, f.sections = f.sections[0], f.sections[1:]
+		default:
+			return n, io.EOF
 		}
 	}
-	n := copy(p, f.ready)
-	f.ready = f.ready[n:]
 	return n, nil
 }
 
 // Blank returns a body with a text in place of each image.
-func Blank(body []byte, text string) (blank []byte) {
-	for len(body) > 0 {
+func Blank(body, text string) (blank []byte) {
+	for body != "" {
 		before, image, after := cutSlot(body)
 		if blank, body = append(blank, before...), after; image.Key != "" {
 			blank = append(blank, text...)

@@ -34,99 +34,80 @@ const worthQuoting = 64
 // A Splicer describes one run's requests, each as a change to the one before.
 type Splicer struct {
 	// Last is the body of the run's last request.
-	Last []byte
+	Last Body
 	// start is the hash of the first hashed bytes of Last, so that a long transcript is not hashed at every turn.
 	start  hash.Cloner
 	hashed int
 }
 
-func (p *Splicer) sum(body []byte, shared int) []byte {
+func (p *Splicer) sum(body Body, shared int) []byte {
 	if p.start == nil || shared < p.hashed {
 		p.start, p.hashed = sha256.New().(hash.Cloner), 0 //nolint:forcetypeassert // the standard library's hashes all are
 	}
-	_, _ = p.start.Write(body[p.hashed:shared])
-	p.hashed = shared
+	buffer := value.BorrowBuffer()
+	defer buffer.Return()
+	unhashed := buffer[:0]
+	for _, section := range body.from(p.hashed) {
+		unhashed = append(unhashed, section...)
+	}
+	_, _ = p.start.Write(unhashed[:shared-p.hashed])
 	whole, _ := p.start.Clone() // it fails only for a hash that cannot be cloned
-	_, _ = whole.Write(body[shared:])
+	_, _ = whole.Write(unhashed[shared-p.hashed:])
+	p.hashed = shared
 	return whole.Sum(nil)
 }
 
 // Splice describes the body of the next request. results yields, newest first, those that it may quote.
-func (p *Splicer) Splice(body []byte, results iter.Seq2[int, string]) Splice {
-	before := p.Last
-	s := Splice{Head: sharedHead(before, body)}
+func (p *Splicer) Splice(body Body, results iter.Seq2[int, string]) Splice {
+	s := Splice{Head: sharedHead(p.Last, body)}
+	rest := body.from(s.Head)
+	if s.Tail = sharedTail(p.Last.from(s.Head), rest); s.Tail > 0 {
+		last := &rest[len(rest)-1]
+		*last = (*last)[:len(*last)-s.Tail]
+	}
 	s.Hash, p.Last = p.sum(body, s.Head), body
-	s.Tail = sharedTail(before[s.Head:], body[s.Head:])
-	// The tail may have reached into the newest result, which ends as the one before it did.
-	rest, end := body[s.Head:], len(body)-s.Tail-s.Head
 
 	// The parts are found from the end, since the newest results are the likeliest to be there.
-	var quoted []byte
+	quotedNext := 0
+	keep := func(sections ...string) {
+		for _, section := range slices.Backward(sections) {
+			if part := (Part{value.Bytes(value.Shared(section)), quotedNext}); part != (Part{}) {
+				s.Parts, quotedNext = append(s.Parts, part), 0
+			}
+		}
+	}
 	for call, text := range results {
 		if len(text) < worthQuoting {
 			continue
 		}
-		if len(text) > len(rest) {
+		before, after := cutAtLast(rest, text)
+		if before == nil {
 			break
 		}
-		quoted = value.AppendQuoted(slices.Grow(quoted[:0], len(text)+len(text)/4), text)
-		at := lastIndex(rest, quoted)
-		if at < 0 || at >= end {
-			break
-		}
-		after := at + len(quoted)
-		if after > end {
-			s.Tail, end = s.Tail-(after-end), after
-		}
-		s.Parts = append(s.Parts, Part{Bytes: value.Bytes(rest[after:end])}, Part{Call: call})
-		rest, end = rest[:at], at
+		keep(after...)
+		rest, quotedNext = before, call
 	}
-	s.Parts = append(s.Parts, Part{Bytes: value.Bytes(rest[:end])})
+	keep(rest...)
 	slices.Reverse(s.Parts)
-	s.Parts = join(s.Parts)
 	return s
 }
 
-// lastIndex is bytes.LastIndex for a long text, which that would hash byte by byte.
-func lastIndex(in, text []byte) int {
-	for at := len(in) - len(text); at >= 0; at-- {
-		if in[at] == text[0] && bytes.HasPrefix(in[at:], text) {
-			return at
+// cutAtLast returns what stands around the last place where one section holds a text as a JSON string, or nothing.
+func cutAtLast(body Body, text string) (before, after Body) {
+	if len(text) > body.Size() {
+		return nil, nil
+	}
+	buffer := value.BorrowBuffer()
+	defer buffer.Return()
+	quoted := value.AppendQuoted(buffer[:0], text)
+	for i, section := range slices.Backward(body) {
+		for at := len(section) - len(quoted); at >= 0; at-- { // strings.LastIndex would hash every byte
+			if section[at] == '"' && section[at:at+len(quoted)] == string(quoted) {
+				return append(body[:i:i], section[:at]), append(Body{section[at+len(quoted):]}, body[i+1:]...)
+			}
 		}
 	}
-	return -1
-}
-
-// join folds each reference into the bytes before it, and drops what is empty.
-func join(parts []Part) (joined []Part) {
-	for _, part := range parts {
-		if last := len(joined) - 1; part.Call != 0 && last >= 0 && joined[last].Call == 0 {
-			joined[last].Call = part.Call
-		} else if part != (Part{}) {
-			joined = append(joined, part)
-		}
-	}
-	return joined
-}
-
-const block = 512 // bytes.Equal over blocks is many times faster than a loop over bytes
-
-func sharedHead(a, b []byte) (n int) {
-	most := min(len(a), len(b))
-	for n+block <= most && bytes.Equal(a[n:n+block], b[n:n+block]) {
-		n += block
-	}
-	for n < most && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-func sharedTail(a, b []byte) (n int) {
-	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
-		n++
-	}
-	return n
+	return nil, nil
 }
 
 // Apply makes the next body of the one before, which it overwrites. result gives a call's result.

@@ -70,7 +70,9 @@ func HoldsJSON(text string) bool {
 
 // IsJSON checks only syntax, to 10,000 levels. gjson.Valid has no bound, and overflows the stack on deep input.
 func IsJSON(text string) bool {
-	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	buffer := BorrowBuffer()
+	defer buffer.Return()
+	return jsontext.Value(append(buffer[:0], text...)).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -2,7 +2,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -130,8 +129,8 @@ func appendCall(out []byte, f *model.Form, c *run.Call) []byte {
 }
 
 // Breakpoint implements model.Wire.
-func (Wire) Breakpoint(message []byte) int {
-	if !bytes.HasSuffix(message, []byte("}")) {
+func (Wire) Breakpoint(message string) int {
+	if !strings.HasSuffix(message, "}") {
 		return -1
 	}
 	return len(message) - 1

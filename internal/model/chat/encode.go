@@ -2,8 +2,8 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
+	"strings"
 
 	"bridle/internal/model"
 	"bridle/internal/prompt"
@@ -64,8 +64,8 @@ func (Wire) AppendMessage(out []byte, f *model.Form, m prompt.Message) []byte {
 const endOfParts = "}]}"
 
 // Breakpoint implements model.Wire.
-func (Wire) Breakpoint(message []byte) int {
-	if !bytes.HasSuffix(message, []byte(endOfParts)) || bytes.HasPrefix(message, []byte(`,{"role":"assistant"`)) {
+func (Wire) Breakpoint(message string) int {
+	if !strings.HasSuffix(message, endOfParts) || strings.HasPrefix(message, `,{"role":"assistant"`) {
 		return -1
 	}
 	return len(message) - len(endOfParts)

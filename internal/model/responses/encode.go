@@ -29,7 +29,7 @@ func (Wire) Head(f *model.Form) []byte {
 }
 
 // Breakpoint implements model.Wire. This API caches without being asked.
-func (Wire) Breakpoint([]byte) int { return -1 }
+func (Wire) Breakpoint(string) int { return -1 }
 
 // Tail implements model.Wire. The API is strict unless told otherwise, and then makes every parameter required.
 func (Wire) Tail(f *model.Form, p prompt.Prompt) []byte {

@@ -33,9 +33,10 @@ func (t *Trace) imagesByKey() map[string][]content.Image {
 // withImages puts a request's images in their slots.
 func (t *Trace) withImages(body []byte) ([]byte, error) {
 	if t.Mask != nil {
-		return splice.Blank(body, mask.Masked), nil
+		return splice.Blank(string(body), mask.Masked), nil
 	}
-	filled := bytes.NewBuffer(make([]byte, 0, splice.FilledSize(body)+bytes.MinRead))
-	_, err := filled.ReadFrom(splice.Fill(body, func(image content.Part) ([]byte, error) { return []byte(t.Task.Parts.Read(image)), t.Err() }))
+	whole := splice.Body{string(body)}
+	filled := bytes.NewBuffer(make([]byte, 0, whole.FilledSize()+bytes.MinRead))
+	_, err := filled.ReadFrom(whole.Fill(func(image content.Part) ([]byte, error) { return []byte(t.Task.Parts.Read(image)), t.Err() }))
 	return filled.Bytes(), err
 }

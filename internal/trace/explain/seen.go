@@ -51,7 +51,7 @@ func (t *Trace) Seen(q *run.Request) (*Seen, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen := &Seen{Request: q, Size: splice.FilledSize(body)}
+	seen := &Seen{Request: q, Size: splice.Body{string(body)}.FilledSize()}
 	for _, offer := range gjson.GetBytes(body, "tools").Array() {
 		seen.Tools = append(seen.Tools, offer.Get("function.name").Str+offer.Get("name").Str)
 	}
