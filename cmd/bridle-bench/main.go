@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/uuid"
+
 	"golang.org/x/sync/errgroup"
 
 	"bridle/internal/admin"
@@ -21,6 +23,7 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/run"
 	"bridle/internal/task"
+	"bridle/internal/view"
 )
 
 const configuration = `
@@ -81,15 +84,27 @@ func contend(ctx context.Context) error {
 
 // oneRun submits a task, approves its plan and waits for its conclusion.
 func oneRun(ctx context.Context, a *app.App, person identity.Person) error {
-	view, err := a.Tasks.Submit(ctx, person, task.Submission{Agent: "reviewer", Text: "Review the records and tell me whether anything needs a change."})
-	for err == nil && view.Status != run.Finished {
-		if view, err = a.Tasks.Get(ctx, person, view.ID, time.Minute, nil); err == nil && view.Status == run.Waiting {
-			_, err = a.Inbox.Decide(ctx, person, view.Approvals[0].ID, run.Decision{Verdict: run.Approve, Digest: view.Approvals[0].Digest})
+	id, err := submit(ctx, a, person)
+	for err == nil {
+		var t view.Task
+		if t, err = a.Tasks.Get(ctx, person, id, time.Minute, nil); err == nil && t.Status == run.Waiting {
+			err = approve(ctx, a, person, &t.Approvals[0])
+		} else if t.Outcome == run.Completed {
+			return nil
+		} else if t.Status == run.Finished {
+			return fmt.Errorf("a run did not complete: %s", t.Conclusion)
 		}
 	}
-	if err == nil && view.Outcome != run.Completed {
-		return fmt.Errorf("a run did not complete: %s", view.Conclusion)
-	}
+	return err
+}
+
+func submit(ctx context.Context, a *app.App, person identity.Person) (uuid.UUID, error) {
+	t, err := a.Tasks.Submit(ctx, person, task.Submission{Agent: "reviewer", Text: "Review the records and tell me whether anything needs a change."})
+	return t.ID, err
+}
+
+func approve(ctx context.Context, a *app.App, person identity.Person, plan *view.Approval) error {
+	_, err := a.Inbox.Decide(ctx, person, plan.ID, run.Decision{Verdict: run.Approve, Digest: plan.Digest})
 	return err
 }
 

@@ -3,6 +3,7 @@
 package live
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -31,7 +32,7 @@ func Input(task uuid.UUID) Topic { return Topic("i" + task.String()) }
 // A Hub delivers hints within this node, and through Relay to the others.
 type Hub struct {
 	mu       sync.Mutex
-	watchers map[Topic]map[chan struct{}]struct{}
+	watchers map[Topic][]chan struct{}
 	streams  map[Topic]map[StreamKey]*stream
 	// wanted holds when another node last asked for a task's streams.
 	wanted   map[Topic]time.Time
@@ -46,7 +47,7 @@ type Hub struct {
 // NewHub returns a Hub with no watchers.
 func NewHub() *Hub {
 	return &Hub{
-		watchers: map[Topic]map[chan struct{}]struct{}{}, outgoing: map[Topic]struct{}{},
+		watchers: map[Topic][]chan struct{}{}, outgoing: map[Topic]struct{}{},
 		pending: make(chan struct{}, 1), streams: map[Topic]map[StreamKey]*stream{}, wanted: map[Topic]time.Time{},
 	}
 }
@@ -57,20 +58,18 @@ func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, topic := range topics {
-		if h.watchers[topic] == nil {
-			h.watchers[topic] = map[chan struct{}]struct{}{}
-			if topic.isStreams() {
-				h.outgoing[topic] = struct{}{}
-				Nudge(h.pending)
-			}
+		if h.watchers[topic] == nil && topic.isStreams() {
+			h.outgoing[topic] = struct{}{}
+			Nudge(h.pending)
 		}
-		h.watchers[topic][hints] = struct{}{}
+		h.watchers[topic] = append(h.watchers[topic], hints)
 	}
 	return hints, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		for _, topic := range topics {
-			if delete(h.watchers[topic], hints); len(h.watchers[topic]) == 0 {
+			h.watchers[topic] = slices.DeleteFunc(h.watchers[topic], func(other chan struct{}) bool { return other == hints })
+			if len(h.watchers[topic]) == 0 {
 				delete(h.watchers, topic)
 			}
 		}
@@ -96,7 +95,7 @@ func (h *Hub) Publish(topics ...Topic) {
 }
 
 func (h *Hub) wake(topic Topic) {
-	for hints := range h.watchers[topic] {
+	for _, hints := range h.watchers[topic] {
 		Nudge(hints)
 	}
 }

@@ -93,7 +93,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 	idle := time.AfterFunc(patience, func() { cancel(errIdle) })
 	defer idle.Stop()
 	draft := &Draft{Offers: request.Offers, onText: request.OnText, SendBack: value.Object{}}
-	reply, err := c.exchange(sending, request, draft, func(done bool) {
+	reply, err := c.exchange(sending, &request, draft, func(done bool) {
 		if done { // only the end of the body is left, which lets the connection be used again
 			patience = 100 * time.Millisecond
 		} else if time.Since(began) > longestReply {
@@ -118,13 +118,13 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 		}
 	}
 	if draft.size()+draft.Usage.Tokens() > 0 {
-		failure.Usage = draft.spent(request)
+		failure.Usage = draft.spent(&request)
 	}
 	return nil, failure
 }
 
 // carrying gives a request its body, whose images are fetched as it is sent, so that a waiting run holds none of them.
-func carrying(ctx context.Context, r Request) option.Middleware {
+func carrying(ctx context.Context, r *Request) option.Middleware {
 	return func(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
 		request.Header.Set("Content-Type", "application/json")
 		request.ContentLength, request.GetBody = int64(r.Body.FilledSize()), func() (io.ReadCloser, error) {
@@ -175,7 +175,7 @@ func (c *Client) options(m spec.Model, first ...option.Middleware) []option.Requ
 	return options
 }
 
-func (c *Client) exchange(ctx context.Context, request Request, draft *Draft, heard func(done bool)) (*run.Replied, error) {
+func (c *Client) exchange(ctx context.Context, request *Request, draft *Draft, heard func(done bool)) (*run.Replied, error) {
 	wire := c.wires.of(request.Model)
 	var response *http.Response
 	if err := api.Post(ctx, wire.Path(), nil, &response, c.options(request.Model, carrying(ctx, request))...); err != nil {

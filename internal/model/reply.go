@@ -19,7 +19,7 @@ const MaxCalls = 256
 const openThought, closeThought, blank = "<think>", "</think>", " \t\r\n"
 
 // reply returns what the chunks add up to, or why nothing of them may be used.
-func (d *Draft) reply(request Request) (*run.Replied, error) {
+func (d *Draft) reply(request *Request) (*run.Replied, error) {
 	thought, text := splitThinking(value.Valid(d.Text.String()))
 	reply := &run.Replied{Text: text, Reasoning: value.Valid(d.Reasoning.String()) + thought, CutOff: endingOf(d.Finish) == cutOff, Usage: d.spent(request)}
 	d.Calls = slices.DeleteFunc(d.Calls, func(c *CallDraft) bool { return c.ID+c.Name == "" && c.Arguments.Len() == 0 })
@@ -50,7 +50,7 @@ func (d *Draft) reply(request Request) (*run.Replied, error) {
 }
 
 // spent returns what the reply has cost so far: by the server's count, or else by its size.
-func (d *Draft) spent(request Request) run.Usage {
+func (d *Draft) spent(request *Request) run.Usage {
 	usage := d.Usage
 	if usage.Tokens() == 0 {
 		usage = run.Usage{Input: (request.Body.Size() + request.ImageWeight) / 4, Output: d.size() / 4, Estimated: true}
@@ -86,7 +86,8 @@ func (c *CallDraft) call(earlier []run.Proposed, k mark) (run.Proposed, error) {
 		failure.BadCall = true
 		return run.Proposed{}, failure
 	}
-	call := run.Proposed{ID: value.Valid(c.ID), Name: value.Valid(c.Name), Arguments: value.Bytes(arguments)}
+	// Without the copies, these would keep the whole event that they came in.
+	call := run.Proposed{ID: strings.Clone(value.Valid(c.ID)), Name: strings.Clone(value.Valid(c.Name)), Arguments: value.Bytes(arguments)}
 	if call.ID == "" || slices.ContainsFunc(earlier, func(other run.Proposed) bool { return other.ID == call.ID }) {
 		call.ID = rand.Text()[:9] // the form that Mistral requires
 	}

@@ -7,6 +7,7 @@ import (
 
 	"bridle/internal/content"
 	"bridle/internal/run"
+	"bridle/internal/value"
 )
 
 // A Role is who speaks in a message.
@@ -95,6 +96,7 @@ func (b *Builder) build(g run.Generate, f run.Facts) Prompt {
 		b.opening.addEvidence(r, f)
 		b.opening.addSummary(r)
 		b.opening.measure()
+		b.opening.Messages[0].Text = value.Shared(b.opening.Messages[0].Text)
 		for _, file := range r.Files { // they follow their plan, and no compaction shortens them
 			b.opening.Opening += min(len(file.Latest().Content()), r.Room(agent)/2/len(r.Files))
 		}

@@ -22,18 +22,23 @@ const (
 	filesSchema = `"files":{"type":"array","items":{"type":"object","properties":{"path":{"type":"string"},"purpose":{"type":"string"}},"required":["path","purpose"]}}`
 )
 
+var (
+	planSchema          = jsontext.Value(`{"type":"object","properties":{` + stepsSchema + `},"required":["summary","steps"]}`)
+	planWithFilesSchema = jsontext.Value(`{"type":"object","properties":{` + stepsSchema + `,` + filesSchema + `},"required":["summary"]}`)
+)
+
 var proposePlan = &control{
 	Offer:  Offer{Name: "propose_plan"},
 	acting: func(_ *Run, agent *spec.CompiledAgent) bool { return len(agent.Tools) > 0 },
 	fitted: func(agent *spec.CompiledAgent) Offer {
 		offer := Offer{"propose_plan", "Ask a person to approve more steps: a tool, a value or a number of calls that your plan lacks. Give only the new steps. " + StepRules,
-			jsontext.Value(`{"type":"object","properties":{` + stepsSchema + `},"required":["summary","steps"]}`)}
+			planSchema}
 		if len(agent.Preapproved) > 0 {
 			offer.Description = "Seldom needed: ask a person once for room to make many calls whose arguments you cannot know yet. " + StepRules +
 				" The ID of a call that needed no approval is its tool's name."
 		}
 		if agent.Generates != nil {
-			offer.Parameters = jsontext.Value(`{"type":"object","properties":{` + stepsSchema + `,` + filesSchema + `},"required":["summary"]}`)
+			offer.Parameters = planWithFilesSchema
 		}
 		return offer
 	},

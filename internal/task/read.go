@@ -20,35 +20,44 @@ import (
 const lookEvery = 2 * time.Second
 
 // Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.
-func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (view.Task, error) {
+func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (t view.Task, err error) {
 	changed, unwatch := s.Hub.Watch(live.Status(id))
 	defer unwatch()
-	for deadline := time.Now().Add(patience); ; {
-		t, err := projection.Task(ctx, s.Queries, id)
-		if err != nil {
-			return t, err
-		} else if !t.VisibleTo(by) {
-			return view.Task{}, fault.NotFound("task")
-		} else if t.Status != run.Running || !wait(ctx, time.Until(deadline), changed, hurry) {
-			return s.mask(ctx, by, t)
-		}
+	for deadline, again := time.Now().Add(patience), true; again; {
+		t, err = s.visible(ctx, by, id)
+		again = err == nil && t.Status == run.Running && wait(ctx, time.Until(deadline), changed, hurry)
 	}
-}
-
-// mask hides what the tenant hides from all but the requester.
-func (s *Service) mask(ctx context.Context, by identity.Person, t view.Task) (view.Task, error) {
-	if t.Requester.Key == by.Key() {
-		return t, nil
+	if err == nil {
+		err = s.mask(ctx, by, &t)
 	}
-	now, err := s.Config.Live(ctx)
-	if err != nil || len(now.Document.Tenant(t.Tenant).Mask) == 0 {
-		return t, err
-	}
-	log, err := s.Open(ctx, by, t.ID)
 	if err != nil {
 		return view.Task{}, err
 	}
-	return view.TaskOf(log.Task), nil
+	return t, nil
+}
+
+func (s *Service) visible(ctx context.Context, by identity.Person, id uuid.UUID) (view.Task, error) {
+	t, err := projection.Task(ctx, s.Queries, id)
+	if err == nil && !t.VisibleTo(by) {
+		return view.Task{}, fault.NotFound("task")
+	}
+	return t, err
+}
+
+// mask hides what the tenant hides from all but the requester.
+func (s *Service) mask(ctx context.Context, by identity.Person, t *view.Task) error {
+	if t.Requester.Key == by.Key() {
+		return nil
+	}
+	now, err := s.Config.Live(ctx)
+	if err != nil || len(now.Document.Tenant(t.Tenant).Mask) == 0 {
+		return err
+	}
+	log, err := s.Open(ctx, by, t.ID)
+	if err == nil {
+		*t = view.TaskOf(log.Task)
+	}
+	return err
 }
 
 // wait reports whether it is worth looking again.

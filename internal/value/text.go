@@ -30,7 +30,9 @@ func (b Bytes) MarshalJSONTo(e *jsontext.Encoder) error {
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (b *Bytes) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	if d.PeekKind() == '"' {
-		return json.UnmarshalDecode(d, (*string)(b))
+		token, err := d.ReadToken()
+		*b = Bytes(Shared(token.String()))
+		return err
 	}
 	var encoded encodedBytes
 	err := json.UnmarshalDecode(d, &encoded)
