@@ -33,6 +33,7 @@ var (
 	errTooMuchText  = fmt.Errorf("it has more than %d MB of text: split it into several documents", MaxText/1_000_000)
 	errTooDeep      = fmt.Errorf("it is nested more than %d levels deep", maxDepth)
 	errDamaged      = errors.New("it is damaged, or is not the kind of file that its name says")
+	errEncrypted    = errors.New("it is encrypted: save a copy without a password")
 	errTooSlow      = errors.New("it takes too long to read")
 	errTooManyCells = errors.New("its tables span more than 4,000,000 cells")
 )
@@ -142,7 +143,9 @@ func readUpTo(ctx context.Context, name string, file []byte, most int) (Document
 func textual(read func(text string) (Document, error)) format {
 	return format{read: func(_ context.Context, file []byte, _ int) (Document, error) {
 		page, err := ReadLines(bytes.NewReader(file), Window{Bytes: MaxText})
-		if err != nil {
+		if errors.Is(err, ErrBinary) {
+			return Document{}, fmt.Errorf("%w, or is UTF-16 with no byte order mark: if it is text, save it as UTF-8", err)
+		} else if err != nil {
 			return Document{}, err
 		} else if page.Next != 0 {
 			return Document{}, errTooMuchText

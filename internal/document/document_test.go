@@ -85,6 +85,7 @@ func TestMarkdown(t *testing.T) {
 		Passages: []Passage{{"", "Café"}, {"Window", "```\n# code\n```"}, {"Window › Not for gifts", "Not for gifts"}, {"Cards › Debit", "Five days."}},
 	})
 	reads(t, "a.md", "##\u00a0Fees\nNone.", reading{Title: "a", Passages: []Passage{{"Fees", "None."}}})
+	says(t, "a.md", "[fees]: /fees\n---\nSee [fees].", "[fees]: /fees\n---\nSee [fees].")
 	readsAsSaved(t, "dir/a.txt", "# one\ntwo\n", reading{Title: "a", Passages: []Passage{{"", "# one\ntwo"}}})
 }
 
@@ -125,8 +126,8 @@ func TestHTML(t *testing.T) {
 		`<p>&amp;lt; is &lt;, at <a href="/?a&amp;region=eu">a&amp;copy</a> <code>&amp;gt;</code>`: "&lt; is <, at [a&copy](/?a&region=eu) `&gt;`",
 		`<input type=radio checked>Yes<input type=radio>No<input value=Ann><input type=hidden value=x><select><option>A<option selected>B</select><textarea>Late</textarea>`: "☒ Yes ☐ No Ann B\n\nLate",
 		`<ol type=a start=3><li>x<li value=9>y</ol>or<ol reversed><li>x<li>y</ol>`:                                                                                           "- c. x\n- i. y\n\nor\n\n- 2. x\n- 1. y",
-		`<table><tr><th>Plan<th>SSO<th>API<th>Logs<tr><td>Pro<td><img alt=Yes><td><img><td><img alt=""></table>`:                                                             "| Plan | SSO | API | Logs |\n|---|---|---|---|\n| Pro | [picture: Yes] | [picture] |  |",
-		`<table><tr><td><img><td><img><tr><td><p>One<p>Two<td><img></table>`:                                                                                                 "One\n\nTwo",
+		`<table><tr><th>Plan<th>SSO<th>API<th>Logs<tr><td>Pro<td><img alt=Yes><td><img><td><img alt=""></table>`:                                                             "| Plan | SSO | API | Logs |\n|---|---|---|---|\n| Pro | [picture: Yes] | [picture] |  |" + mostlyPicture,
+		`<table><tr><td><img><td><img><tr><td><p>One<p>Two<td><img></table>`:                                                                                                 "[picture]\n\n[picture]\n\n[picture]\n\nOne\n\nTwo" + mostlyPicture,
 		`5 <font face="Symbol">m</font>g <span style="font-family:Wingdings">ü</span>`:                                                                                       "5 µg ✓",
 		`<table><tr><th rowspan=2>Site<th colspan=2>2027<tr><th>In<th>Out<tr><td rowspan=2>Oslo<td>1<td>a|b<tr><td colspan=2>shut</table>`:                                   "| Site | 2027 In | 2027 Out |\n|---|---|---|\n| Oslo | 1 | a\\|b |\n| Oslo | shut | shut |",
 		`<table><caption>Fees</caption><tfoot><tr><td>Sum<td>9</tfoot><tr><th>Plan<th>Fee<tr><td>Gold<td><p>5<p>20</table>`:                                                  "Fees\n\n| Plan | Fee |\n|---|---|\n| Gold | 5; 20 |\n| Sum | 9 |",
@@ -195,12 +196,15 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{"a.md", "---\nversion: [1\n---\ntext", "front matter"},
 		{"a.csv", "a,b\n1,\"2\n3,4\n", "line 2"},
 		{"a.csv", "a,b\n\"Big\" pipe,2\n\"x\",4\n", "line 2"},
-		{"a.xlsx", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "encrypted"},
+		{"a.txt", "a\x00b\x00", "UTF-16 with no byte order mark"},
+		{"a.txt", "\x1b$B$3$s\x1b(B", "ISO 2022"},
+		{"a.xlsx", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "it is in Office's old format"},
+		{"a.xlsx", "\xd0\xcf\x11\xe0E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00", "it is encrypted: "},
 		{"a.xlsx", wordOf("<p/>"), "not the kind of file"},
 		{"a.docx", wordOf("<p>"), "damaged"},
-		{"a.docx", wordOf("<p><r><drawing><blip/></drawing></r></p>"), "scan"},
+		{"a.docx", wordOf("<p><r><drawing><pic/></drawing></r></p>"), "scan"},
 		{"a.pdf", "<html>", "damaged"},
-		{"a.pdf", pdfOf("", picture), "scan"},
+		{"a.pdf", pdfOf("", inlineImage), "scan"},
 		{"a.pdf", pdfOf("", ""), "no text"},
 		{"a.pdf", pdfOf("/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<"+key+">/U<"+key+">>>", ""), "encrypted"},
 	} {
@@ -220,5 +224,29 @@ func TestSplittingLosesNothing(t *testing.T) {
 	}
 	if squeeze := strings.NewReplacer(" ", "", "\n", "").Replace; squeeze(strings.Join(passages, "")) != squeeze(text) {
 		t.Error("the passages do not add up to the text")
+	}
+}
+
+func TestWhatIsLeftOutIsNamed(t *testing.T) {
+	sheetWith := func(kind string) string {
+		return workbookOf("", "", sheetRow("a"), "xl/_rels/s.xml.rels", linking(kind, "x.xml"))
+	}
+	annotated := func(annotation string) string {
+		return pdfOf("", at(700, 50, "a")+"%/Annots[<<"+annotation+"/Rect[0 0 9 9]>>]")
+	}
+	for _, c := range [][3]string{
+		{"a.docx", wordOf(para("a") + "<p><r><commentReference/></r></p>"), "comments"},
+		{"a.docx", wordOf(para("a") + "<p><r><object><control/></object></r></p>"), "tick boxes"},
+		{"a.docx", wordOf(`<p><r><sym font="Symbol" char="F094"/></r></p>`), "cannot be identified"},
+		{"a.xlsx", sheetWith("comments"), "comments"},
+		{"a.xlsx", sheetWith("ctrlProp"), "tick boxes"},
+		{"a.pdf", annotated("/Subtype/Text/Contents(Wrong)"), "comments"},
+		{"a.pdf", annotated("/Subtype/FileAttachment"), "embeds other files"},
+		{"a.pdf", pdfOf("", at(700, 50, `The \001rst of the month`)), "cannot be identified"},
+		{"a.pdf", pdfOf("", "/Span<</ActualText<FEFF05DB05DF>>>BDC "+at(700, 50, "ab")+" EMC"), "right-to-left"},
+	} {
+		if got, err := read(t, c[0], c[1]); err != nil || !strings.Contains(got.Warning, c[2]) {
+			t.Errorf("%s has the warning %q (%v), want one of %s", c[0], got.Warning, err, c[2])
+		}
 	}
 }

@@ -41,12 +41,12 @@ func readWord(f *officeFile, main string) {
 			}
 		})
 	})
-	if f.pictures && f.whole.Len() < stampSize {
-		f.warn("It has little text beside its pictures, as a scan does. The pictures are not read.")
-	}
+	f.warnIfMostlyPictures(f.whole.String())
 	w.aside("Footnotes", []string{own.beside(main, "footnotes")}, w.notes(""))
 	w.aside("Endnotes", []string{own.beside(main, "endnotes")}, w.notes("e"))
-	w.aside("Page headers and footers", append(own.all("header"), own.all("footer")...), w.text)
+	w.aside(pageMargins, append(own.all("header"), own.all("footer")...), func(root element) string {
+		return withoutPictures(w.text(root)) // which are logos
+	})
 }
 
 // aside adds what stands in other parts, under a heading of its own.
@@ -165,7 +165,7 @@ func (w *wordFile) block(e element, add func(level int, text string)) {
 	case "tbl":
 		add(0, w.table(e))
 	case "altChunk":
-		w.embeds = true
+		w.warn(hasEmbedded)
 	}
 }
 
@@ -252,10 +252,12 @@ func (w *wordFile) run(e element, p *wordParagraph, out *styled) {
 			text, shown = "[^"+strconv.Itoa(inner.count("id"))+"]", look{}
 		case "endnoteReference":
 			text, shown = "[^e"+strconv.Itoa(inner.count("id"))+"]", look{}
+		case "commentReference":
+			w.warn(hasComments)
 		case "checkBox", "ddList":
 			text, shown = formField(inner), look{}
 		case "drawing", "pict", "object":
-			w.drawing(inner, p)
+			out.add(w.drawing(inner, p), look{hidden: l.hidden, struck: l.struck})
 		}
 		if w.hold(len(text)) {
 			out.add(text, shown)
@@ -288,7 +290,10 @@ func formField(e element) string {
 	return ""
 }
 
-func (w *wordFile) drawing(e element, p *wordParagraph) {
+// drawing returns the marks of its pictures, which stand in the line. Any text follows the paragraph.
+func (w *wordFile) drawing(e element, p *wordParagraph) string {
+	var marks strings.Builder
+	w.shape = picture{}
 	for inner := range e.descendants() {
 		switch inner.name {
 		case "txbxContent":
@@ -298,13 +303,19 @@ func (w *wordFile) drawing(e element, p *wordParagraph) {
 				p.anchored.add(0, inner.attr("string"))
 			}
 		default:
-			p.anchored.add(0, w.graphic(inner, w.links))
+			if text := w.graphic(inner, w.links); onlyPictures(text) {
+				marks.WriteString(text)
+			} else {
+				p.anchored.add(0, text)
+			}
 		}
 	}
+	return marks.String()
 }
 
 func (w *wordFile) table(e element) string {
 	var t table
+	var text joined
 	// above has, for each column, the cell that a merge from above continues.
 	above, y, x := map[int]int{}, 0, 0
 	for inner := range e.descendants() {
@@ -316,13 +327,9 @@ func (w *wordFile) table(e element) string {
 		case "gridBefore":
 			x = inner.count("val")
 		case "tc":
-			pictured := w.pictures
-			w.pictures = false
 			c, continues := w.cell(inner)
-			if c.row, c.column = y, x; w.pictures && strings.TrimSpace(c.text) == "" && t.takesPicture(c) {
-				c.text = aPicture
-			}
-			w.pictures = w.pictures || pictured
+			c.row, c.column = y, x
+			text.add(0, t.setAside(&c))
 			i, merged := above[x]
 			switch {
 			case continues == "vMerge" && merged && c.text == "":
@@ -339,7 +346,8 @@ func (w *wordFile) table(e element) string {
 			x += c.across
 		}
 	}
-	return t.render(&w.draft, false)
+	text.add(0, t.render(&w.draft, false))
+	return text.String()
 }
 
 // cell also says by which kind of merge the cell continues another.

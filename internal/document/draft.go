@@ -22,6 +22,8 @@ type draft struct {
 	level int
 	// held and cells count what a reader has gathered, which may not have been added yet.
 	held, cells int
+	// pictured is the square inches of the pictures that may hold text.
+	pictured float64
 }
 
 func (d *draft) fail(err error) { d.err = cmp.Or(d.err, err) }
@@ -62,15 +64,18 @@ func (d *draft) add(block string) {
 
 func (d *draft) heading(level int, text string) {
 	text = strings.Join(strings.Fields(tidy(text)), " ")
-	if level <= d.level {
+	if onlyPictures(text) {
+		d.add(text)
+		return
+	} else if level <= d.level {
 		d.section.WriteString(d.bare) // it may be all that its section says
 	}
 	d.endSection()
 	d.write(strings.Repeat("#", min(level, 6)) + " " + text)
-	d.trail[level-1], d.bare, d.level = oneLine(text), text, level
+	d.trail[level-1], d.bare, d.level = oneLine(withoutPictures(text)), text, level
 	clear(d.trail[level:])
 	if level == 1 && len(d.sections) == 0 {
-		d.Title = cmp.Or(d.Title, text)
+		d.Title = cmp.Or(d.Title, withoutPictures(text))
 	}
 	if len(text) > maxLine { // a paragraph in a heading's style
 		d.section.WriteString(text + "\n\n")
@@ -95,7 +100,19 @@ func (d *draft) endSection() {
 	}
 }
 
-func (d *draft) warn(sentence string) { d.Warning = strings.TrimSpace(d.Warning + " " + sentence) }
+// warn says a sentence once, however often it applies.
+func (d *draft) warn(sentence string) {
+	if !strings.Contains(d.Warning, sentence) {
+		d.Warning = strings.TrimSpace(d.Warning + " " + sentence)
+	}
+}
+
+// The warnings that several formats give.
+const (
+	hasEmbedded = "It embeds other files, such as a workbook or an old equation, which are not read."
+	hasComments = "Its comments are not read."
+	hasControls = "It has controls, such as tick boxes or buttons, which are not read."
+)
 
 // warnOf adds a sentence that ends in a list, if the list has anything.
 func warnOf[T any](d *draft, sentence string, list []T) {
@@ -114,6 +131,8 @@ func (d *draft) finish() (Document, error) {
 	}
 	d.section.WriteString(d.bare)
 	d.endSection()
-	d.Text = strings.TrimSuffix(d.whole.String(), "\n")
+	if d.Text = strings.TrimSuffix(d.whole.String(), "\n"); strings.Contains(d.Text, "\uFFFD") {
+		d.warn("It has characters that cannot be identified, which are written as \uFFFD.")
+	}
 	return d.Document, nil
 }

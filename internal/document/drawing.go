@@ -2,27 +2,27 @@ package document
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"bridle/internal/value"
 )
 
-// shapes reads the text, tables and charts of a slide, or of what floats over a sheet. A slide's title comes apart.
+// shapes reads the text, tables, charts and pictures of a slide, or of what floats over a sheet. A slide's title comes apart.
 func (f *officeFile) shapes(root element, own links) (title, rest string) {
 	var text joined
-	role := ""
+	// A master's placeholders only show how to fill a slide, and its pictures are logos and backgrounds.
+	role, isMaster := "", root.name == "sldMaster" || root.name == "sldLayout"
 	for e := range root.descendants() {
 		switch e.name {
 		case "sp", "graphicFrame", "pic":
-			role = ""
-		case "cNvPr":
-			if e.flag("hidden") {
-				role = "hidden"
+			if role, f.shape = "", (picture{}); e.name == "pic" && !isMaster {
+				text.add(0, f.picture(e))
 			}
 		case "ph":
-			role = cmp.Or(role, e.attr("type"))
+			if role = cmp.Or(role, e.attr("type")); isMaster {
+				role = "hidden"
+			}
 		case "txBody":
 			switch body := f.shapeText(e, own); {
 			case role == "sldNum" || role == "hidden":
@@ -33,24 +33,40 @@ func (f *officeFile) shapes(root element, own links) (title, rest string) {
 			}
 		case "tbl":
 			text.add(0, f.shapeTable(e, own))
+		case "bg":
+			for inner := range e.descendants() {
+				if inner.name == "blip" && !isMaster {
+					text.add(0, f.mark(picture{}))
+				}
+			}
 		default:
-			text.add(0, f.graphic(e, own))
+			if e.name == "cNvPr" && e.flag("hidden") {
+				role = "hidden"
+			} else if role != "hidden" && !isMaster {
+				text.add(0, f.graphic(e, own))
+			}
 		}
 	}
 	return title, text.String()
 }
 
-// graphic returns the text of a chart or a diagram, if e stands for one.
+// graphic returns the text of a chart or a diagram if e stands for one, and the mark of a picture once its size is known.
 func (f *officeFile) graphic(e element, own links) (text string) {
 	switch e.name {
-	case "blip", "imagedata":
-		f.pictures = true
+	case "pic", "blipFill", "imagedata", "contentPart": // the last is handwriting
+		return f.picture(e)
 	case "oleObj", "OLEObject":
-		f.embeds = true
+		if f.warn(hasEmbedded); e.name == "oleObj" {
+			return f.picture(e)
+		}
+	case "control":
+		f.warn(hasControls)
 	case "chart":
-		f.read(own[e.linkID()].target, func(root element) { text = f.chart(root) })
+		return f.chart(own[e.linkID()].target)
 	case "relIds":
 		f.read(own[e.attr("dm")].target, func(root element) { text = f.shapeText(root, nil) })
+	default:
+		f.shape.describe(e)
 	}
 	return text
 }
@@ -78,12 +94,23 @@ func (f *officeFile) shapeText(e element, own links) string {
 			counts[indent]++
 		case "lstStyle":
 			inner.skip()
+		case "txData": // a title in the newer kinds of chart
+			for part := range inner.children() {
+				if part.name == "v" {
+					text = part.text()
+				}
+			}
+			if f.hold(len(text)) {
+				return text
+			}
 		case "br":
 			text = "\n"
 		case "oMath":
 			text = f.equation(inner)
 		case "r", "fld":
-			if text, l = shapeRun(inner, own); text != "" && f.hold(len(label)) {
+			if inner.attr("type") == "slidenum" { // a master's holds only a stand-in
+				inner.skip()
+			} else if text, l = shapeRun(inner, own); text != "" && f.hold(len(label)) {
 				out.add(label, look{})
 				label = ""
 			}
@@ -137,50 +164,6 @@ func (f *officeFile) shapeTable(e element, own links) string {
 		}
 	}
 	return t.render(&f.draft, false)
-}
-
-// chart reads a chart's titles, and the values that it shows as a table with a column for each series.
-func (f *officeFile) chart(root element) string {
-	var text joined
-	var t table
-	x, y, role, format, from1904 := 0, 0, "", numberFormat{}, false
-	rowOf, named := map[string]int{}, map[int]int{}
-	for e := range root.descendants() {
-		switch e.name {
-		case "date1904":
-			from1904 = e.on()
-		case "title":
-			text.add(0, f.shapeText(e, nil))
-		case "dLbls", "errBars", "trendline", "extLst":
-			e.skip()
-		case "ser":
-			x, named = x+1, map[int]int{}
-		case "tx", "cat", "xVal", "val", "yVal", "bubbleSize":
-			role, format = e.name, numberFormat{}
-		case "formatCode":
-			format = parseFormat(e.text())
-		case "pt":
-			y = e.count("idx")
-		case "v":
-			v := format.show(e.text(), from1904)
-			switch f.hold(len(v) + perEntry); role {
-			case "tx":
-				t.put(cell{column: x, text: v})
-			case "cat", "xVal":
-				if key := fmt.Sprint(y, " ", v); named[y] == 0 {
-					if rowOf[key] == 0 {
-						rowOf[key] = len(rowOf) + 1
-						t.put(cell{row: rowOf[key], text: v})
-					}
-					named[y] = rowOf[key]
-				}
-			case "val", "yVal":
-				t.put(cell{row: cmp.Or(named[y], len(rowOf)+y+1), column: x, text: v})
-			}
-		}
-	}
-	text.add(0, t.render(&f.draft, false))
-	return text.String()
 }
 
 // equation writes Office's mathematics on one line, so that a fraction's parts or a power do not run together.

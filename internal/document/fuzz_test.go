@@ -92,6 +92,7 @@ func FuzzSlides(f *testing.F) {
 
 func FuzzChart(f *testing.F) {
 	f.Add(chartPart)
+	f.Add(`<a><data id="0"><strDim><lvl><pt>a</pt></lvl><lvl/></strDim><numDim><pt>1</pt></numDim></data><series><dataId val="0"/></series></a>`)
 	f.Fuzz(func(t *testing.T, chart string) {
 		keeps(t, "a.docx", wordOf(para("needle")+`<p><r><drawing><chart r:id="chart"/></drawing></r></p>`, "word/_rels/document.xml.rels", linking("chart", "c.xml"), "word/c.xml", chart))
 	})
@@ -124,7 +125,7 @@ func FuzzLayout(f *testing.F) {
 				rules = append(rules, []box{{x, y, x, y + 500}, {x, y, x + 500, y}}[places[3]%2])
 				continue
 			}
-			words = append(words, word{box: box{x, y, x + float64(places[2])*3, y + float64(places[3]%4)*5}, text: marked(len(words), places[3])})
+			words = append(words, word{box: box{x, y, x + float64(places[2])*3, y + float64(places[3]%4)*5}, text: marked(len(words), places[3]), joint: joint(places[3] / 4 % 3)})
 		}
 		l := layout{draft: new(draft)}
 		for range 2 {

@@ -53,9 +53,6 @@ func readHTML(_ context.Context, file []byte, _ int) (Document, error) {
 	// The converter escapes < and > but not &, and only outside code. These undo just that.
 	convert.Register.TextTransformer(func(_ converter.Context, text string) string { return strings.ReplaceAll(text, "&", "&amp;") }, converter.PriorityEarly)
 	convert.Register.TextTransformer(func(_ converter.Context, text string) string { return html.UnescapeString(text) }, converter.PriorityLate)
-	convert.Register.RendererFor("img", converter.TagTypeInline, func(converter.Context, converter.Writer, *html.Node) converter.RenderStatus {
-		return converter.RenderSuccess // it stays in the tree for pictureIn
-	}, converter.PriorityEarly)
 	for _, tag := range []string{"nav", "svg", "template"} {
 		convert.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
@@ -70,6 +67,7 @@ func readHTML(_ context.Context, file []byte, _ int) (Document, error) {
 	if err != nil {
 		return Document{}, fmt.Errorf("its HTML cannot be read: %w", err)
 	}
+	d.warnIfMostlyPictures(string(markdown))
 	return d.markdown(string(markdown))
 }
 
@@ -85,8 +83,13 @@ func (d *draft) prepare(node *html.Node, depth int, l look) {
 		if node.FirstChild != nil && node.Namespace == "" {
 			d.Title = cmp.Or(d.Title, node.FirstChild.Data)
 		}
-	case atom.Img:
-		d.pictures = true
+	case atom.Nav, atom.Template, atom.Noscript: // the converter drops these, so their pictures do not count
+		return
+	case atom.Img, atom.Svg:
+		if p, ok := pictureOf(node); ok {
+			replaceWithText(node, d.mark(p))
+		}
+		return
 	default:
 	}
 	spellOut(node)
@@ -162,8 +165,8 @@ func (d *draft) htmlTable(ctx converter.Context, w converter.Writer, node *html.
 					x++
 				}
 				c := cell{y + i, x, min(max(countOf(attribute(node, "rowspan")), 1), len(rows)-i), min(max(countOf(attribute(node, "colspan")), 1), 1000), textOf(node)}
-				if strings.TrimSpace(c.text) == "" && t.takesPicture(c) {
-					c.text = pictureIn(node)
+				if pictures := t.setAside(&c); pictures != "" {
+					_, _ = w.WriteString("\n\n" + strings.TrimSpace(pictures))
 				}
 				if attribute(node, "rowspan") == "0" {
 					c.down = len(rows) - i

@@ -85,16 +85,22 @@ func labelItems(list *html.Node) {
 	}
 }
 
-// pictureIn names a cell's first picture, unless its empty alt says that it is only decoration.
-func pictureIn(cell *html.Node) string {
-	for node := range cell.Descendants() {
-		if node.DataAtom != atom.Img {
-			continue
-		} else if alt := oneLine(attribute(node, "alt")); alt != "" {
-			return "[picture: " + alt + "]"
-		} else if !hasAttribute(node, "alt") {
-			return aPicture
+const pixelsPerInch = 96
+
+// pictureOf describes an image, or a drawing that has words in it. Any other drawing is an icon.
+func pictureOf(node *html.Node) (p picture, ok bool) {
+	inches := func(side string) float64 {
+		return float64(countOf(strings.TrimSuffix(attribute(node, side), "px"))) / pixelsPerInch
+	}
+	p = picture{alt: cmp.Or(attribute(node, "alt"), attribute(node, "aria-label")), area: inches("width") * inches("height")}
+	// An empty alt marks an ornament, and a tiny image with none is a spacer or a tracker.
+	p.ornament = p.alt == "" && (hasAttribute(node, "alt") || p.area > 0 && min(inches("width"), inches("height")) < 0.1)
+	if node.DataAtom == atom.Svg {
+		for inner := range node.Descendants() {
+			if inner.Type == html.ElementNode && inner.Data == "text" {
+				return p, true
+			}
 		}
 	}
-	return ""
+	return p, node.DataAtom == atom.Img
 }

@@ -70,7 +70,7 @@ func TestAnyImageIsMadeFitToSend(t *testing.T) {
 }
 
 func TestScansComeAFewAtATime(t *testing.T) {
-	d, err := Read(t.Context(), "a.pdf", []byte(pdfOf("", picture, at(700, 50, "Text"), picture, picture)))
+	d, err := Read(t.Context(), "a.pdf", []byte(pdfOf("", inlineImage, at(700, 50, "Text"), inlineImage, inlineImage)))
 	page, scans := d.LinesWithScans(Window{Bytes: 999}, 2)
 	rest, later := d.LinesWithScans(Window{First: page.Next, Bytes: 999}, 2)
 	if err != nil || page.Text+rest.Text != d.Text || rest.Text != "## Page 4\n" || !slices.Equal(scans, []Scan{{1, 1}, {3, 7}}) || !slices.Equal(later, []Scan{{4, 9}}) {

@@ -24,6 +24,8 @@ func TestASmallFileCannotAskForMuchMemory(t *testing.T) {
 		{"a.docx", wordOf(para(strings.Repeat(long, 21))), "2 MB"},
 		{"a.docx", wordOf("<p " + strings.Repeat(`a="" `, 1e6) + "/>"), "2 MB"},
 		{"a.docx", wordOf(strings.Repeat(`<p><r><drawing><chart r:id="chart"/></drawing></r></p>`, 1100), "word/_rels/document.xml.rels", linking("chart", "c.xml"), "word/c.xml", "<a/>"+long), "unpacks"},
+		{"a.docx", wordOf(`<p><r><drawing><chart r:id="chart"/></drawing></r></p>`, "word/_rels/document.xml.rels", linking("chart", "c.xml"), "word/c.xml",
+			`<a><data id="0"><numDim><pt>`+long+`</pt></numDim></data>`+strings.Repeat(`<series><dataId val="0"/></series>`, 10_000)+"</a>"), "2 MB"},
 		{"a.xlsx", workbookOf("", "", diagonal), "4,000,000 cells"},
 		{"a.xlsx", workbookOf("", "<si><t>"+long+"</t></si>", strings.Repeat(`<c t="s"><v>0</v></c>`, 21)), "2 MB"},
 		{"a.pdf", pdfOf("", make([]string, maxPages+1)...), "5,000 pages"},

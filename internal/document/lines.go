@@ -59,7 +59,9 @@ func ReadLines(file io.Reader, w Window) (page Page, err error) {
 			n, whole = n+1, len(text)
 		}
 	}
-	if _, valid, err := transform.Bytes(textencoding.UTF8Validator, text); err != nil {
+	if bytes.Contains(text, []byte("\x1b$")) { // ISO 2022 passes for ASCII
+		return Page{}, errors.New("it is in an ISO 2022 encoding: save it as UTF-8")
+	} else if _, valid, err := transform.Bytes(textencoding.UTF8Validator, text); err != nil {
 		return Page{}, fmt.Errorf("its line %d is not UTF-8, as when Excel saves a plain CSV: save it as UTF-8 (in Excel, as CSV UTF-8)", first+bytes.Count(text[:valid], []byte("\n")))
 	}
 	page.Text = string(text)

@@ -51,6 +51,9 @@ var afterHeading = map[bool]*regexp.Regexp{true: regexp.MustCompile(`\A.*\n?`), 
 // blocks finds headings. It reads no links or emphasis, on which goldmark can take quadratic time.
 var blocks = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 
+// linkDefinition is no heading, even with a rule under it, but blocks does not know that.
+var linkDefinition = regexp.MustCompile(`\A\[[^\]]+\]:\s*[/#h<]`)
+
 // tooDeep matches a line that opens more than 100 quotes and lists.
 var tooDeep = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){101}.*[^-*\s]`)
 
@@ -64,7 +67,7 @@ func (d *draft) markdown(markdown string) (Document, error) {
 	source, from := []byte(markdown), 0
 	for node := blocks.Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
 		heading, ok := node.(*ast.Heading)
-		if !ok || heading.Lines().Len() == 0 {
+		if !ok || heading.Lines().Len() == 0 || linkDefinition.Match(heading.Lines().Value(source)) {
 			continue
 		}
 		first, last := heading.Lines().At(0), heading.Lines().At(heading.Lines().Len()-1)

@@ -26,6 +26,9 @@ const (
 	perEntry = 2
 )
 
+// pageMargins heads what is printed on every page.
+const pageMargins = "Page headers and footers"
+
 var errUnpacked = fmt.Errorf("it unpacks to more than %d MB", maxUnpacked/1_000_000)
 
 // An officeFile is a Word, Excel or PowerPoint file while it is read: a zip of XML parts that refer to each other.
@@ -34,15 +37,18 @@ type officeFile struct {
 	parts    map[string]*zip.File
 	unpacked uint64
 	stopped  func() error
-	// embeds is true when the file shows another program's object.
-	embeds bool
+	// shape is what is known so far of the shape that is being read, should it be a picture.
+	shape picture
 }
 
 // office makes a format whose main part usually has the given name.
 func office(read func(f *officeFile, main string), usual string) format {
 	return format{packed: true, read: func(ctx context.Context, file []byte, _ int) (Document, error) {
-		if bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")) { // Office wraps both in a compound file
-			return Document{}, errors.New("it is encrypted, or is in Office's old format: save it again in the current one, without a password")
+		if bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")) { // a compound file, which names its streams in UTF-16
+			if bytes.Contains(file, []byte(strings.Join(strings.Split("EncryptedPackage", ""), "\x00"))) {
+				return Document{}, errEncrypted
+			}
+			return Document{}, errors.New("it is in Office's old format: save it again in the current one")
 		}
 		archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 		if archive == nil || err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -53,9 +59,6 @@ func office(read func(f *officeFile, main string), usual string) format {
 			f.parts[partName(part.Name)] = part
 		}
 		read(f, cmp.Or(f.linksOf("").first("officeDocument"), usual))
-		if f.embeds {
-			f.warn("It embeds other files, such as a workbook or an old equation, which are not read.")
-		}
 		return f.finish()
 	}}
 }
@@ -138,6 +141,16 @@ func (l links) all(kind string) (targets []string) {
 	}
 	slices.Sort(targets)
 	return slices.Compact(targets)
+}
+
+// warnOfUnread names what a sheet or a slide links to that is not read.
+func (f *officeFile) warnOfUnread(own links) {
+	if own.first("comments") != "" || own.first("threadedComment") != "" {
+		f.warn(hasComments)
+	}
+	if own.first("ctrlProp") != "" || own.first("control") != "" {
+		f.warn(hasControls)
+	}
 }
 
 func (l links) first(kind string) string { return cmp.Or(l.all(kind)...) }

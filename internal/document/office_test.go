@@ -75,7 +75,7 @@ func TestWord(t *testing.T) {
 		`<p><oMath><f><num><r><t>1</t></r></num><den><sSup><e><r><t>x</t></r></e><sup><r><t>2</t></r></sup></sSup></den></f></oMath></p>`:                                      "(1/(x²))",
 		`<p><r><fldChar><ffData><checkBox><default val="0"/><checked/></checkBox></ffData></fldChar></r>` + run("", " Yes") + "</p>":                                           "☒ Yes",
 		`<p><r><drawing><chart r:id="chart"/></drawing></r></p>`:                                                                                                               "Sales\n\n|  | Units |\n|---|---|\n| May |  |\n| June | 7 |",
-		"<tbl>" + wordRow("Plan", "SSO") + "<tr><tc>" + para("Pro") + "</tc><tc><p><r><drawing><blip/></drawing></r></p></tc></tr></tbl>":                                      "| Plan | SSO |\n|---|---|\n| Pro | [picture] |\nIt has little text beside its pictures, as a scan does. The pictures are not read.",
+		"<tbl>" + wordRow("Plan", "SSO") + "<tr><tc>" + para("Pro") + "</tc><tc><p><r><drawing><pic/></drawing></r></p></tc></tr></tbl>":                                       "| Plan | SSO |\n|---|---|\n| Pro | [picture] |" + mostlyPicture,
 		para("See") + `<p><r><object><OLEObject/></object></r></p>`:                                                                                                            "See\nIt embeds other files, such as a workbook or an old equation, which are not read.",
 		"<tbl>" + wordRow("Site", "Day", "Fee") + wordRow(`<vMerge val="restart"/>!Oslo`, "Mon", "5") + wordRow("<vMerge/>!", "Tue", "6") +
 			`<tr><trPr><gridBefore val="2"/></trPr><tc>` + para("5") + para("20") + "</tc></tr></tbl>": "| Site | Day | Fee |\n|---|---|---|\n| Oslo | Mon | 5 |\n| Oslo | Tue | 6 |\n|  |  | 5; 20 |",
@@ -87,9 +87,9 @@ func TestWord(t *testing.T) {
 		"10[^2]\n\n## Footnotes\n\n[^2]: Net\n\n## Page headers and footers\n\nInvoice 7")
 }
 
-func workbookOf(styles, shared, sheet string) string {
-	return zipOf("xl/workbook.xml", `<workbook><sheets><sheet name="A" r:id="worksheet"/></sheets></workbook>`, "xl/_rels/workbook.xml.rels", linking("worksheet", "/xl/s.xml"),
-		"xl/styles.xml", "<styleSheet>"+styles+"</styleSheet>", "xl/sharedStrings.xml", "<sst>"+shared+"</sst>", "xl/s.xml", "<worksheet>"+sheet+"</worksheet>")
+func workbookOf(styles, shared, sheet string, parts ...string) string {
+	return zipOf(append(parts, "xl/workbook.xml", `<workbook><sheets><sheet name="A" r:id="worksheet"/></sheets></workbook>`, "xl/_rels/workbook.xml.rels", linking("worksheet", "/xl/s.xml"),
+		"xl/styles.xml", "<styleSheet>"+styles+"</styleSheet>", "xl/sharedStrings.xml", "<sst>"+shared+"</sst>", "xl/s.xml", "<worksheet>"+sheet+"</worksheet>")...)
 }
 
 func sheetRow(texts ...string) (row string) {
@@ -154,6 +154,34 @@ func TestSlides(t *testing.T) {
 		`<sld show="0">`+title+"</sld>",
 		"<sld><tbl><tr>"+place("", "Room")+place("", "Mon")+place("", "Tue")+"</tr><tr>"+place("", "Hall")+place(`gridSpan="2"`, "shut")+place(`hMerge="1"`, "old")+"</tr></tbl></sld>",
 		"<sld>"+title+"<pic><blip/></pic></sld>",
-	), "## Slide 1: Prices\n\n- ~~30~~10⁶\n5 µg\n\nNotes: Speak up\n\n## Slide 3\n\n| Room | Mon | Tue |\n|---|---|---|\n| Hall | shut | shut |\n\n## Slide 4: Prices\n"+
-		"These slides are hidden, and so are left out: 2. These slides have only pictures, which are not read: 4.")
+	), "## Slide 1: Prices\n\n- ~~30~~10⁶\n5 µg\n\nNotes: Speak up\n\n## Slide 3\n\n| Room | Mon | Tue |\n|---|---|---|\n| Hall | shut | shut |\n\n## Slide 4: Prices\n\n[picture]\n"+
+		"These slides are hidden, and so are left out: 2. These slides are mostly pictures, and what those show is not in the text: 4.")
+}
+
+func TestCharts(t *testing.T) {
+	for chart, want := range map[string]string{
+		`<ser><tx><v>Units</v></tx><cat><lvl><pt idx="0"><v>In</v></pt><pt idx="1"><v>Out</v></pt><pt idx="2"><v>In</v></pt></lvl><lvl><pt idx="0"><v>May</v></pt><pt idx="2"><v>June</v></pt></lvl></cat>
+			<val><pt idx="0"><v>1</v></pt><pt idx="1"><v>2</v></pt><pt idx="2"><v>3</v></pt></val></ser>`: "|  | Units |\n|---|---|\n| May In | 1 |\n| May Out | 2 |\n| June In | 3 |",
+		`<ser><tx><v>Risk</v></tx><xVal><pt><v>1</v></pt></xVal><yVal><pt><v>2</v></pt></yVal><bubbleSize><pt><v>3</v></pt></bubbleSize></ser>`: "|  | Risk | Risk size |\n|---|---|---|\n| 1 | 2 | 3 |",
+		`<data id="0"><strDim><lvl><pt>Rent</pt></lvl></strDim><numDim><lvl formatCode="0.00"><pt>-5</pt></lvl></numDim></data><title><txData><v>Waterfall</v></txData></title>
+			<series><tx><txData><v>Cash</v></txData></tx><dataId val="0"/></series>`: "Waterfall\n\n|  | Cash |\n|---|---|\n| Rent | -5.00 |",
+	} {
+		says(t, "a.docx", wordOf(`<p><r><drawing><chart r:id="chart"/></drawing></r></p>`, "word/_rels/document.xml.rels", linking("chart", "c.xml"), "word/c.xml", "<chartSpace>"+chart+"</chartSpace>",
+			"word/_rels/c.xml.rels", linking("chartUserShapes", "u.xml"), "word/u.xml", "<userShapes>"+para("Estimated")+"</userShapes>"), want+"\n\nEstimated")
+	}
+}
+
+func TestWhatStandsOnEveryPageIsReadOnce(t *testing.T) {
+	says(t, "a.xlsx", workbookOf("", "", sheetRow("Fees")+`<oddHeader>&amp;L&amp;"Arial,Bold"&amp;12&amp;KFF0000R&amp;&amp;D&amp;RDraft</oddHeader><oddFooter>&amp;CPage &amp;P of &amp;N</oddFooter>`),
+		"## Sheet: A\n\nFees\n\n## Page headers and footers\n\nR&D Draft")
+	shape := func(kind, text string) string { return "<sp>" + kind + "<txBody>" + para(text) + "</txBody></sp>" }
+	deck := func(attributes string) string {
+		return zipOf("ppt/presentation.xml", `<presentation><sldId r:id="s"/><sldId r:id="s"/></presentation>`, "ppt/_rels/presentation.xml.rels", linking("s", "s.xml"),
+			"ppt/s.xml", "<sld "+attributes+">"+shape("", "Fees")+"</sld>", "ppt/_rels/s.xml.rels", linking("slideLayout", "l.xml"),
+			"ppt/l.xml", "<sldLayout>"+shape("<ph/>", "Click to edit")+"</sldLayout>", "ppt/_rels/l.xml.rels", linking("slideMaster", "m.xml"),
+			"ppt/m.xml", "<sldMaster>"+pic("Logo", 9, 9)+shape("", "Confidential")+"</sldMaster>")
+	}
+	const slides = "## Slide 1\n\nFees\n\n## Slide 2\n\nFees"
+	says(t, "a.pptx", deck(""), slides+"\n\n## Behind the slides\n\nConfidential")
+	says(t, "a.pptx", deck(`showMasterSp="0"`), slides)
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ func (d Document) Passages() (passages []Passage, err error) {
 			passages = append(passages, Passage{section.Heading, text})
 		}
 	}
-	if passages == nil && d.pictures {
+	if d.pictures && !slices.ContainsFunc(passages, func(p Passage) bool { return !onlyPictures(p.Text) }) {
 		return nil, errors.New("it has pictures and no text, as a scan does: run it through OCR first")
 	} else if passages == nil {
 		return nil, errors.New("it has no text")

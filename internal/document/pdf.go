@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -80,7 +81,7 @@ func withPDF[T any](ctx context.Context, file []byte, work func(pdfFile) (T, err
 	})
 	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &file})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-		err = errors.New("it is encrypted: save a copy without a password")
+		err = errEncrypted
 	} else if err != nil {
 		err = errDamaged
 	} else {
@@ -106,7 +107,7 @@ func (f pdfFile) read(most int) (Document, error) {
 		return Document{}, errors.New("it has more than 5,000 pages: split it into several documents")
 	}
 	l := layout{draft: new(draft)}
-	var scanned, gappy []int
+	var scanned, gappy, unsure, rightToLeft []int
 	for n := 1; n <= count.PageCount && l.err == nil; n++ {
 		if l.whole.Len() > most {
 			return Document{}, errTooMuchText
@@ -125,9 +126,20 @@ func (f pdfFile) read(most int) (Document, error) {
 			l.part(fmt.Sprint("Page ", n))
 			l.add(text)
 		}
+		if l.unsure {
+			unsure = append(unsure, n)
+		}
+		if slices.ContainsFunc(page.words, func(w word) bool { return isRightToLeft(w.text) }) {
+			rightToLeft = append(rightToLeft, n)
+		}
 	}
 	warnOf(l.draft, "These pages are mostly pictures, as a scan is, and what those show is not in the text", scanned)
 	warnOf(l.draft, "These pages may lack some characters, since the file does not embed their font", gappy)
+	warnOf(l.draft, "These pages have a table without lines, in which an empty cell may be merged with one next to it", unsure)
+	warnOf(l.draft, "These pages have right-to-left text, whose words or letters may be out of order", rightToLeft)
+	if attached, err := f.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: f.document}); err == nil && attached.AttachmentCount > 0 {
+		l.warn(hasEmbedded)
+	}
 	return l.finish()
 }
 

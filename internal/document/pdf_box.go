@@ -5,6 +5,7 @@ type box struct{ left, bottom, right, top float64 }
 
 func (b box) width() float64  { return b.right - b.left }
 func (b box) height() float64 { return b.top - b.bottom }
+func (b box) area() float64   { return b.width() * b.height() }
 func (b box) middle() float64 { return (b.top + b.bottom) / 2 }
 
 func (b box) union(o box) box {

@@ -22,7 +22,9 @@ func placeInColumns(lines []line) int {
 	for x := range columns {
 		left, right := x > 0 && !named[x-1] && !joinsLeft[x-1], x+1 < len(columns) && !named[x+1]
 		switch {
-		case !named[x] || filled[x]:
+		case !named[x]:
+		case filled[x]: // by a word such as "n/a", which is set to the left among numbers
+			joinsLeft[x+1] = x > 0 && right && takesTurns(lines[1:], x)
 		case left && (!right || columns[x].gapTo(columns[x-1]) < columns[x].gapTo(columns[x+1])):
 			joinsLeft[x] = true
 		case right:
@@ -40,6 +42,15 @@ func placeInColumns(lines []line) int {
 		p.column = index[p.column]
 	}
 	return n + 1
+}
+
+// takesTurns reports whether a column has only words and the next only numbers, and no line has both.
+func takesTurns(lines []line, x int) bool {
+	return !slices.ContainsFunc(lines, func(l line) bool {
+		return l.has(x) && l.has(x+1) || slices.ContainsFunc(l, func(p *phrase) bool {
+			return p.column == x && isFigure(p.text) || p.column == x+1 && !isFigure(p.text)
+		})
+	})
 }
 
 // columnsOf finds where the columns lie, from the fullest lines first.

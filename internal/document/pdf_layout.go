@@ -14,6 +14,8 @@ type layout struct {
 	// header and columns are those of the table that the page before ended with, which this one may go on with.
 	header  []*phrase
 	columns int
+	// unsure is true when the page has a table whose merged cells cannot be told from empty ones.
+	unsure bool
 }
 
 type word struct {
@@ -21,15 +23,19 @@ type word struct {
 	text string
 	// turned is true when it runs another way than the page's text, as a note in a margin does.
 	turned bool
+	joint  joint
 }
 
 // A phrase is words on one line with no wide gap between them.
 type phrase struct {
 	word
+	words []word
 	// order is its place among what the page draws, which is the order of reading in all but tables.
 	order, column int
-	// ruled is true when a line parts it from the phrase before.
-	ruled bool
+	// parted is true when it is surely in another cell than the phrase before.
+	parted bool
+	// lifted is true when it is a merged cell that has been moved to its first line.
+	lifted bool
 	// block is the table or line that it has been made a part of.
 	block *block
 }
@@ -46,7 +52,7 @@ const maxPhrases = 5_000
 func (l *layout) page(words []word, rules []box) string {
 	phrases := phrasesOf(words, rules)
 	carried := layout{header: l.header, columns: l.columns}
-	if l.header = nil; len(phrases) <= maxPhrases {
+	if l.header, l.unsure = nil, false; len(phrases) <= maxPhrases {
 		phrases = closeSpaces(phrases)
 		l.ruledTables(phrases, rules, &carried)
 		for _, flow := range flowsOf(slices.DeleteFunc(slices.Clone(phrases), func(p *phrase) bool { return p.turned || p.block != nil })) {
@@ -89,27 +95,28 @@ var brokenCode = regexp.MustCompile(`(?:([\p{Lu}\d])-\n([\pL\d])|(\pL)-\n([\p{Lu
 var listMarker = regexp.MustCompile(`\A(?:[•‣⁃·.*o\p{So}\p{Co}]|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)])\z`)
 
 func phrasesOf(words []word, rules []box) (phrases []*phrase) {
-	var text []string
-	for i, w := range words {
-		ruled := false
-		if i > 0 {
-			last, before := phrases[len(phrases)-1], words[i-1]
+	for start, end, parted := 0, 1, false; start < len(words); start, end = end, end+1 {
+		p := &phrase{word: words[start], parted: parted}
+		overflows := false
+		for ; end < len(words); end++ {
+			w, before := words[end], words[end-1]
 			gap := w.gapTo(before.box)
-			ruled = slices.ContainsFunc(rules, func(rule box) bool {
+			overflows = w.joint == overflowed && !w.turned && w.left > p.left+w.height()
+			// A text that overflows its cell crosses the rule in one stroke.
+			parted = overflows || (w.joint != sameStroke || gap > 0.35*w.height()) && slices.ContainsFunc(rules, func(rule box) bool {
 				return rule.width() < 3 && rule.left > before.right-1.5 && rule.right < w.left+1.5 && rule.bottom < w.middle() && rule.top > w.middle()
 			})
-			opensItem := len(text) == 1 && gap < 3*w.height() && (len(phrases) == 1 || !phrases[len(phrases)-2].sharesLine(w.box)) && listMarker.MatchString(before.text)
-			near := w.sharesLine(before.box) && (gap < 0.7*min(w.height(), before.height()) || opensItem) && !ruled
-			if w.turned == before.turned && (near || w.turned && gap < 0) {
-				last.left, last.right, text = min(last.left, w.left), max(last.right, w.right), append(text, w.text)
-				continue
+			opensItem := end == start+1 && gap < 3*w.height() && (phrases == nil || !phrases[len(phrases)-1].sharesLine(w.box)) && listMarker.MatchString(before.text)
+			near := w.sharesLine(before.box) && (gap < 0.7*min(w.height(), before.height()) || opensItem) && !parted
+			if w.turned != before.turned || !near && (!w.turned || gap >= 0) {
+				break
 			}
-			last.text = strings.Join(text, " ")
 		}
-		phrases, text = append(phrases, &phrase{word: w, ruled: ruled}), []string{w.text}
-	}
-	if phrases != nil {
-		phrases[len(phrases)-1].text = strings.Join(text, " ")
+		p.words = words[start:end]
+		if p.spell(); overflows { // only its start is surely in its own cell
+			p.right, p.words = min(p.words[0].right, (p.left+words[end].left)/2), []word{p.word}
+		}
+		phrases = append(phrases, p)
 	}
 	return phrases
 }
@@ -134,6 +141,7 @@ func closeSpaces(phrases []*phrase) (joined []*phrase) {
 	for i, p := range phrases {
 		if last := len(joined) - 1; closes[i] {
 			joined[last].right, joined[last].text = p.right, joined[last].text+" "+p.text
+			joined[last].words = append(slices.Clip(joined[last].words), p.words...)
 		} else {
 			p.order, joined = len(joined), append(joined, p)
 		}
@@ -150,7 +158,7 @@ func continuesLine(phrases []*phrase, i int) bool {
 // only if a line nearby has one that starts or ends at the same place, or lies over it beside a figure.
 func followsSpace(phrases []*phrase, i int) bool {
 	p := phrases[i]
-	if !continuesLine(phrases, i) || p.ruled || p.gapTo(phrases[i-1].box) >= 2*p.height() {
+	if !continuesLine(phrases, i) || p.parted || p.gapTo(phrases[i-1].box) >= 2*p.height() {
 		return false
 	}
 	for j, q := range phrases {
@@ -245,14 +253,17 @@ func (l *layout) arrange(lines []line, carried layout) bool {
 		}
 	}
 	columns := placeInColumns(lines)
-	byColumn := slices.IsSortedFunc(slices.SortedFunc(slices.Values(own), func(a, b *phrase) int { return a.order - b.order }), func(a, b *phrase) int { return a.column - b.column })
+	byColumn := slices.IsSortedFunc(slices.SortedFunc(slices.Values(own), byOrder), func(a, b *phrase) int { return a.column - b.column })
 	gapped := len(slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return len(l) < 2 }))
 	made := &block{isTable: gapped > 1}
 	switch {
 	case gapped > 1 && (byColumn && isProse(own) || columns < 2 || !linesUp(lines, columns)):
 		return false
 	case made.isTable:
-		made.text = tableOf(lines, !byColumn).render(l.draft, false)
+		lines = partAtColumns(lines, lines[header])
+		columns = placeInColumns(lines)
+		t := tableOf(lines, !byColumn)
+		made.text, l.unsure = t.render(l.draft, false), l.unsure || t.mayMergeDown() || mayMergeAcross(lines[header], lines[header+1:])
 		if !lines[header].hasFigure() {
 			l.header, l.columns = lines[header], columns
 		}
@@ -269,6 +280,8 @@ func (l *layout) arrange(lines []line, carried layout) bool {
 	}
 	return made.isTable
 }
+
+func byOrder(a, b *phrase) int { return a.order - b.order }
 
 func byLength(a, b line) int { return len(a) - len(b) }
 
@@ -295,34 +308,6 @@ func linesUp(lines []line, columns int) bool {
 		}
 	}
 	return clashes*3 <= len(lines) && columns <= 2*len(slices.MaxFunc(lines, byLength))
-}
-
-// tableOf makes each line a row. With wraps, a line that only goes on with the cells above it joins them.
-func tableOf(lines []line, wraps bool) (t table) {
-	type open struct {
-		index int
-		last  *phrase
-	}
-	above, y := map[int]open{}, 0
-	for _, l := range lines {
-		if !wraps || slices.ContainsFunc(l, func(p *phrase) bool {
-			last := above[p.column].last
-			return last == nil || p.order != last.order+1 || last.bottom-p.top > p.height()/2 || isFigure(p.text) && isFigure(last.text)
-		}) {
-			y++
-			clear(above)
-		}
-		for _, p := range l {
-			at, ok := above[p.column]
-			if ok {
-				t[at.index].text = wrapped(t[at.index].text, p.text)
-			} else {
-				at.index, t = len(t), append(t, cell{y, p.column, 1, 1, p.text})
-			}
-			above[p.column] = open{at.index, p}
-		}
-	}
-	return t
 }
 
 // wrapped joins a cell's next line to it.

@@ -16,7 +16,11 @@ const (
 	maxObjects     = 20_000
 	maxRules       = 2_000
 	maxAnnotations = 2_000
+	maxImages      = 100
 )
+
+// pointsPerArea is a square inch in PDF's units.
+const pointsPerArea = 72 * 72
 
 // A pdfPage is what a page shows, turned so that its text is upright.
 type pdfPage struct {
@@ -26,6 +30,8 @@ type pdfPage struct {
 	scanned bool
 	// gappy is true when some characters may be missing.
 	gappy bool
+	// images are where the pictures stand that are larger than a logo.
+	images []box
 }
 
 // A pageReader asks PDFium about one page. It keeps the first error, and answers with zeros after it.
@@ -40,6 +46,8 @@ type pageReader struct {
 	turns   int
 	// symbols are where text is set in a symbol font.
 	symbols []box
+	// clipped are the texts whose ends are cut off.
+	clipped []box
 	// pictured is the area that pictures cover, and objects counts what has been looked at.
 	pictured float64
 	objects  int
@@ -101,9 +109,39 @@ func (f pdfFile) readPage(index int, d *draft) (pdfPage, error) {
 	}
 	size := ask(r, r.FPDF_GetPageSizeByIndex, requests.FPDF_GetPageSizeByIndex{Document: f.document, Index: index})
 	r.scanned = known == 0 && objects > 0 || known < stampSize && r.pictured > 0.4*size.Width*size.Height || unknown > known/2
+	if !r.scanned {
+		r.scanned = r.markImages() > 0.5*size.Width*size.Height
+	}
 	ask(r, r.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: r.text})
 	ask(r, r.FPDF_ClosePage, requests.FPDF_ClosePage{Page: *r.page.ByReference})
 	return r.pdfPage, r.err
+}
+
+// markImages puts a mark among the words for each image, and returns their area. One with much text over it is a
+// background, or a scan that has been read already.
+func (r *pageReader) markImages() (area float64) {
+	for _, image := range r.images {
+		over := 0
+		for _, w := range r.words {
+			if image.contains(w.box) {
+				over += len(w.text)
+			}
+		}
+		if over >= stampSize {
+			continue
+		}
+		i := slices.IndexFunc(r.words, func(w word) bool { return w.middle() < image.top && w.gapTo(image) < 0 })
+		for i > 0 && r.words[i-1].sharesLine(r.words[i].box) && r.words[i-1].gapTo(r.words[i].box) < 2*r.words[i].height() {
+			i--
+		}
+		if i < 0 {
+			i = len(r.words)
+		}
+		// As a turned word it is kept out of tables.
+		mark := word{box: box{image.left, image.top, image.left, image.top}, text: aPicture, turned: true}
+		r.words, area = slices.Insert(r.words, i, mark), area+image.area()
+	}
+	return area
 }
 
 // annotations returns what was typed into fields and notes, and the lines of strike-outs. drawn is true if there are any fields or notes.
@@ -126,7 +164,13 @@ func (r *pageReader) annotations(d *draft) (typed []word, struck []box, drawn bo
 				middle := float64(q.Y1+q.Y2+q.Y3+q.Y4) / 4
 				struck = append(struck, box{float64(min(q.X1, q.X2, q.X3, q.X4)), middle, float64(max(q.X1, q.X2, q.X3, q.X4)), middle})
 			}
+		case enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
+			d.warn(hasEmbedded)
+		case enums.FPDF_ANNOT_SUBTYPE_LINK, enums.FPDF_ANNOT_SUBTYPE_POPUP:
 		default:
+			if try(r, r.FPDFAnnot_GetStringValue, requests.FPDFAnnot_GetStringValue{Annotation: a, Key: "Contents"}).Value != "" {
+				d.warn(hasComments)
+			}
 		}
 		try(r, r.FPDFPage_CloseAnnot, requests.FPDFPage_CloseAnnot{Annotation: a})
 	}
@@ -168,12 +212,17 @@ func (r *pageReader) object(object references.FPDF_PAGEOBJECT, placed matrix) {
 		if signsOf(try(r, r.FPDFFont_GetBaseFontName, requests.FPDFFont_GetBaseFontName{Font: font}).BaseFontName) != nil && len(r.symbols) < maxRules {
 			r.symbols = append(r.symbols, bounds())
 		}
+		if len(r.clipped) < maxRules && r.cutOff(object, placed, bounds) {
+			r.clipped = append(r.clipped, bounds())
+		}
 		// PDFium has no Chinese, Japanese or Korean font of its own, and passes over a lone character that it cannot measure.
 		r.gappy = r.gappy || !try(r, r.FPDFFont_GetIsEmbedded, requests.FPDFFont_GetIsEmbedded{Font: font}).IsEmbedded &&
 			try(r, r.FPDFFont_GetGlyphWidth, requests.FPDFFont_GetGlyphWidth{Font: font, Glyph: '中', FontSize: 1}).GlyphWidth > 0.9 && bounds().width() < 0.01
 	case enums.FPDF_PAGEOBJ_IMAGE:
 		b := bounds()
-		r.pictured += b.width() * b.height()
+		if r.pictured += b.area(); b.area() >= largeArea*pointsPerArea && len(r.images) < maxImages {
+			r.images = append(r.images, b)
+		}
 	case enums.FPDF_PAGEOBJ_PATH:
 		if len(r.rules) < maxRules {
 			if b := bounds(); min(b.width(), b.height()) < 3 && max(b.width(), b.height()) > 3 {

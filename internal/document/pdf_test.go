@@ -9,7 +9,7 @@ import (
 
 const chineseFont = "<</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)>>>>]>>"
 
-const picture = "q 99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+const inlineImage = "q 99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 
 // pdfOf has a page for each content stream, and more members in its trailer. What follows a % goes into the page's dictionary.
 func pdfOf(trailer string, pages ...string) string {
@@ -39,7 +39,7 @@ func at(y int, placed ...any) (content string) {
 }
 
 func TestPDF(t *testing.T) {
-	reads(t, "a.pdf", pdfOf("", picture, "", "BT /F 12 Tf 50 700 Td [(Ref) 20 (unds) -400 (take)] TJ 0 -14 Td (five days.) Tj ET"), reading{
+	reads(t, "a.pdf", pdfOf("", inlineImage, "", "BT /F 12 Tf 50 700 Td [(Ref) 20 (unds) -400 (take)] TJ 0 -14 Td (five days.) Tj ET"), reading{
 		Title: "a", Passages: []Passage{{"Page 3", "Refunds take\nfive days."}}, Warning: "These pages are mostly pictures, as a scan is, and what those show is not in the text: 1.",
 	})
 	const ledger = "| Entry | In | Out |\n|---|---|---|\n| Rent |  | 750 |\n| Sale | 750 |  |"
@@ -70,4 +70,44 @@ func TestPDF(t *testing.T) {
 	says(t, "a.pdf", pdfOf("", "BT /F 10 Tf 50 700 Td (5 ) Tj /S 10 Tf (m) Tj /F 10 Tf (g, not mg) Tj ET"), "## Page 1\n\n5 µg, not mg")
 	says(t, "a.pdf", pdfOf("", "BT /C 10 Tf 50 700 Td <4e2d6587> Tj 0 -40 Td <4e2d> Tj ET"), "## Page 1\n\n中文\nThese pages may lack some characters, since the file does not embed their font: 1.")
 	says(t, "a.pdf", pdfOf("", header+rows, rows), "## Page 1\n\n"+ledger+"\n\n## Page 2\n\n"+ledger)
+}
+
+func TestTextThatOverflowsLeavesTheNextCellAlone(t *testing.T) {
+	const note, grid = "Paid against bill 197 of 2016", "45 660 0.5 55 re f 145 660 0.5 55 re f 245 660 0.5 55 re f 45 715 200 0.5 re f 45 695 200 0.5 re f 45 682 200 0.5 re f 45 660 200 0.5 re f "
+	clipped := "q 45 680 100 20 re W n " + at(686, 50, note) + "Q "
+	for _, row := range []string{
+		clipped + at(686, 175.5, 750),      // the number starts just where the hidden end stops
+		clipped + at(686, 180, 750),        // or a space after it
+		at(686, 50, note, 150, 750),        // the two are drawn over each other
+		at(686, 50, note, 172, 750),        // or only their ends are
+		grid + clipped + at(686, 200, 750), // the text crosses a rule
+	} {
+		says(t, "a.pdf", pdfOf("", at(700, 50, "Note", 150, "Amount")+row+at(672, 50, "Rent", 170, 9)), "## Page 1\n\n| Note | Amount |\n|---|---|\n| "+note+" | 750 |\n| Rent | 9 |")
+	}
+	says(t, "a.pdf", pdfOf("", at(700, 50, "Day", 100, "No", 150, "Type")+at(686, 50, "Mon", 136, 38, 150, "BP")+at(672, 50, "Tue", 141.5, 4, 150, "JV")),
+		"## Page 1\n\n| Day | No | Type |\n|---|---|---|\n| Mon | 38 | BP |\n| Tue | 4 | JV |")
+	says(t, "a.pdf", pdfOf("", at(700, 50, "Day", 100, "Fee")+at(686, 50, "Mon", 160, 5)+at(672, 50, "Tue", 100, "n/a")),
+		"## Page 1\n\n| Day | Fee |\n|---|---|\n| Mon | 5 |\n| Tue | n/a |")
+}
+
+func TestMergedCellsInATableWithoutRules(t *testing.T) {
+	const unsure = "\nThese pages have a table without lines, in which an empty cell may be merged with one next to it: 1."
+	const head = "## Page 1\n\n| Site | Day | Fee |\n|---|---|---|\n"
+	const merged = "| Oslo | Mon | 5 |\n| Oslo | Tue | 6 |\n| Oslo | Wed | 7 |\n| Bergen | Mon | 8 |\n| Bergen | Tue | 9 |"
+	sites := func(oslo, bergen int) string {
+		return at(oslo, 50, "Oslo") + at(686, 150, "Mon", 250, 5) + at(672, 150, "Tue", 250, 6) + at(658, 150, "Wed", 250, 7) +
+			at(bergen, 50, "Bergen") + at(644, 150, "Mon", 250, 8) + at(630, 150, "Tue", 250, 9)
+	}
+	for rows, want := range map[string]string{
+		sites(672, 637): merged,
+		sites(658, 630): merged,
+		sites(686, 644): "| Oslo | Mon | 5 |\n|  | Tue | 6 |\n|  | Wed | 7 |\n| Bergen | Mon | 8 |\n|  | Tue | 9 |" + unsure,
+		at(686, 50, "Oslo", 150, "Mon") + at(679, 250, 5) + at(672, 50, "Bergen", 150, "Tue") + at(658, 50, "Molde", 150, "Wed", 250, 7): "| Oslo | Mon | 5 |\n| Bergen | Tue | 5 |\n| Molde | Wed | 7 |",
+		at(674, 50, "Oslo") + at(686, 150, "Mon,") + at(674, 150, "Tue and") + at(662, 150, "Wed") + at(674, 250, 5):                     "| Oslo | Mon, Tue and Wed | 5 |",
+		at(686, 50, "Oslo", 150, "Mon", 250, "free") + at(672, 50, "Bergen", 195, "shut for the season"):                                 "| Oslo | Mon | free |\n| Bergen |  | shut for the season |" + unsure,
+	} {
+		says(t, "a.pdf", pdfOf("", at(700, 50, "Site", 150, "Day", 250, "Fee")+rows), head+want)
+	}
+	says(t, "a.pdf", pdfOf("", at(686, 50, "Rent")+at(672, 50, "Sale")+at(700, 150, "In", 250, "Out")+at(686, 150, 1, 250, 2)+at(672, 150, 3, 250, 4)),
+		"## Page 1\n\n|  | In | Out |\n|---|---|---|\n| Rent | 1 | 2 |\n| Sale | 3 | 4 |")
 }

@@ -19,6 +19,7 @@ type glyph struct {
 	char  rune
 	// spaced is true when it starts a word.
 	spaced bool
+	joint  joint
 	look   look
 	// box is as high as its font. Asking for it is slow, so most glyphs have none.
 	box *box
@@ -51,7 +52,7 @@ func (r *pageReader) glyphs(count int) (glyphs []glyph, unknown int) {
 			glyphs[last].char = utf16.DecodeRune(glyphs[last].char, char)
 		default:
 			if unicode.IsControl(char) || unicode.Is(unicode.Co, char) {
-				unknown++
+				char, unknown = utf8.RuneError, unknown+1
 			}
 			glyphs, spaced = append(glyphs, glyph{index: i, char: char, spaced: spaced}), false
 		}
@@ -63,13 +64,14 @@ func (r *pageReader) readWords(count int) (known, unknown int) {
 	glyphs, unknown := r.glyphs(count)
 	glyphs = r.placeAccents(glyphs)
 	r.markRaised(glyphs)
+	r.markJoints(glyphs)
 	var spelled [][]glyph
 	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
 		for end < len(glyphs) && !glyphs[end].spaced {
 			end++
 		}
 		first, last := r.boxOf(&glyphs[start]), r.boxOf(&glyphs[end-1])
-		w := word{box: first.union(last), turned: r.turnsOf(glyphs[start].index) != r.turns}
+		w := word{box: first.union(last), turned: r.turnsOf(glyphs[start].index) != r.turns, joint: glyphs[start].joint}
 		if first.sharesLine(last) {
 			w.bottom, w.top = first.bottom, first.top
 		}
@@ -94,6 +96,12 @@ func (r *pageReader) readWords(count int) (known, unknown int) {
 		r.words[i].text = cmp.Or(tidy(text.String()), "\uFFFD")
 	}
 	return len(glyphs) - unknown, unknown
+}
+
+func isRightToLeft(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool {
+		return r >= 0x590 && unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Syriac, unicode.Thaana)
+	})
 }
 
 func (r *pageReader) inOwnFont(index int, char rune) rune {

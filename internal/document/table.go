@@ -26,13 +26,14 @@ func (t *table) put(c cell) {
 	}
 }
 
-const aPicture = "[picture]"
-
-// takesPicture reports whether a cell that holds only a picture, such as a tick, is a value: one with a name before it and
-// another above it. Any other is an ornament, which must not make a page's layout look like a grid.
-func (t table) takesPicture(c cell) bool {
-	return len(t) > 0 && t[len(t)-1].row == c.row &&
-		slices.ContainsFunc(t[:min(len(t), 200)], func(name cell) bool { return name.row < c.row && name.column == c.column })
+// setAside takes the text out of a cell that holds only pictures, so that they do not make a page's layout look like a grid.
+// One with a name before it and another above it, such as a tick, is a value and stays.
+func (t table) setAside(c *cell) (pictures string) {
+	if onlyPictures(c.text) && (len(t) == 0 || t[len(t)-1].row != c.row ||
+		!slices.ContainsFunc(t[:min(len(t), 200)], func(name cell) bool { return name.row < c.row && name.column == c.column })) {
+		pictures, c.text = c.text, ""
+	}
+	return pictures
 }
 
 // A row has a place for each column. A merged cell stands in every place that it covers.

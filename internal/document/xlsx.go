@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +19,8 @@ type workbook struct {
 	texts    []string
 	styles   []cellStyle
 	shown    int
+	// margins has the texts of the printed pages' headers and footers.
+	margins map[string]bool
 }
 
 type cellStyle struct {
@@ -26,10 +29,10 @@ type cellStyle struct {
 }
 
 func readWorkbook(f *officeFile, main string) {
-	w, own := &workbook{officeFile: f}, f.linksOf(main)
+	w, own := &workbook{officeFile: f, margins: map[string]bool{}}, f.linksOf(main)
 	type sheet struct{ name, part string }
 	var sheets []sheet
-	var hidden []string
+	var hidden, unread []string
 	f.require(main, "workbook", func(root element) {
 		for e := range root.descendants() {
 			switch {
@@ -57,18 +60,28 @@ func readWorkbook(f *officeFile, main string) {
 			f.fail(errDamaged)
 		}
 		f.read(s.part, func(root element) { text.add(0, w.sheet(root)) })
-		for _, drawing := range f.linksOf(s.part).all("drawing") {
+		beside := f.linksOf(s.part)
+		f.warnOfUnread(beside)
+		for _, drawing := range beside.all("drawing") {
 			own := f.linksOf(drawing)
 			f.read(drawing, func(root element) {
 				_, shown := f.shapes(root, own)
 				text.add(0, shown)
 			})
 		}
+		if f.mostlyPictures(text.String()) {
+			unread = append(unread, s.name)
+		}
 		if text.Len() > 0 {
 			f.part("Sheet: " + s.name)
 			f.add(text.String())
 		}
 	}
+	if len(w.margins) > 0 {
+		f.part(pageMargins)
+		f.add(strings.Join(slices.Sorted(maps.Keys(w.margins)), "\n\n"))
+	}
+	warnOf(&f.draft, "These sheets are mostly pictures, and what those show is not in the text", unread)
 	warnOf(&f.draft, "These sheets are hidden, and so are left out", hidden)
 }
 
@@ -156,8 +169,12 @@ func (w *workbook) sheet(root element) string {
 	for e := range root.descendants() {
 		switch e.name {
 		case "oleObjects":
-			w.embeds = true
+			w.warn(hasEmbedded)
 			e.skip()
+		case "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
+			if text := marginText(e.text()); text != "" && w.hold(len(text)) {
+				w.margins[text] = true
+			}
 		case "extLst", "controls":
 			e.skip()
 		case "row":
@@ -184,6 +201,19 @@ func (w *workbook) sheet(root element) string {
 		}
 	}
 	return t.render(&w.draft, false)
+}
+
+// marginCode matches a font, a colour, a size, or a letter that stands for a field, a style or a side of the page.
+var marginCode = regexp.MustCompile(`&(?:"[^"]*"|K[\dA-Fa-f+-]{6}|\d+|.)`)
+
+// pageCount matches what is left of "Page 1 of 2", which Excel offers for every sheet.
+var pageCount = regexp.MustCompile(`(?i)\A(?:page|of|[\s/-])*\z`)
+
+func marginText(text string) string {
+	text = marginCode.ReplaceAllStringFunc(unescape(text), func(code string) string {
+		return map[string]string{"&&": "&", "&L": " ", "&C": " ", "&R": " "}[code]
+	})
+	return pageCount.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")
 }
 
 // placeOf reads a reference such as B7.
@@ -221,6 +251,9 @@ func (w *workbook) value(c element) string {
 		text, style.look = formula, look{}
 		w.hold(len(text))
 	case inline:
+	case kind == "e" && c.attr("vm") != "": // the error is for programs that do not know such a value
+		w.warn("Some of its cells hold a picture or linked data, which is not read.")
+		text, style.look = w.mark(picture{}), look{}
 	case kind == "s":
 		i, err := strconv.Atoi(strings.TrimSpace(text))
 		if err != nil || i < 0 || i >= len(w.texts) {
