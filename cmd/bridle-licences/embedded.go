@@ -15,18 +15,27 @@ var embedded = map[string]work{
 		about: "The script that updates the pages, with its extension for server-sent events.",
 	},
 	"bridle/internal/script/quickjs/": {
-		name: "QuickJS-NG", licence: "MIT", notices: []string{"internal/script/quickjs/LICENSE"},
+		name: "QuickJS-NG", licence: "MIT", notices: append(kept("quickjs-ng"), "internal/script/quickjs/LICENSE"),
 		about: "The JavaScript engine that runs scripts, as WebAssembly from the npm package `quickjs-wasi`. " +
-			"The engine's own notice does not come with that package, and is in its source at <https://github.com/quickjs-ng/quickjs>.",
+			"Its source is at <https://github.com/quickjs-ng/quickjs>.",
 	},
 	"github.com/klippa-app/go-pdfium/internal/pdfium_wasm/": {
 		name: "PDFium", licence: "BSD-3-Clause and Apache-2.0",
+		notices: kept("pdfium", "abseil", "agg23", "brotli", "fast_float", "freetype", "icu", "lcms", "libjpeg-turbo", "libjpeg-turbo-ijg", "libopenjpeg", "llvm-libc", "musl", "zlib"),
 		about: "The reader of PDF files, as WebAssembly from the module `go-pdfium`. PDFium brings its own fallback fonts, and libraries such as " +
-			"Abseil (Apache-2.0), Anti-Grain Geometry 2.3 (its own permissive licence), Brotli, fast_float and Little CMS (MIT), FreeType (FTL), " +
-			"ICU (Unicode-3.0), libjpeg-turbo (IJG, BSD-3-Clause and Zlib), OpenJPEG (BSD-2-Clause) and zlib (Zlib). " +
+			"Abseil (Apache-2.0), Anti-Grain Geometry 2.3 (its own permissive licence), Brotli, fast_float, Little CMS and musl (MIT), FreeType (FTL), " +
+			"ICU (Unicode-3.0), libjpeg-turbo (IJG, BSD-3-Clause and Zlib), LLVM libc (Apache-2.0 with LLVM's exceptions), OpenJPEG (BSD-2-Clause) and zlib (Zlib). " +
 			"So Bridle is based in part on the work of the FreeType Team and of the Independent JPEG Group. " +
-			"These notices do not come with the module, and are in PDFium's source at <https://pdfium.googlesource.com/pdfium>.",
+			"Its source is at <https://pdfium.googlesource.com/pdfium>.",
 	},
+}
+
+// kept gives the paths of notices that the repository keeps, because a work's own package leaves them out.
+func kept(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, "cmd/bridle-licences/notices/"+name+".txt")
+	}
+	return paths
 }
 
 // foreign matches the kinds of file that a module's licence may not cover: compiled code, packed scripts and fonts.

@@ -57,8 +57,8 @@ func page(files, modules []work) string {
 	var text strings.Builder
 	text.WriteString(`# Third-party licences
 
-The program ` + "`bridle`" + ` holds the work of others that is listed here. Each release's archive has the licences and notices
-that came with that work, in ` + "`THIRD-PARTY-LICENCES.txt`. `go version -m bridle` prints the modules' versions, and `make generate`" + `
+The program ` + "`bridle`" + ` holds the work of others that is listed here. Each release's archive has that work's licences and notices
+in ` + "`THIRD-PARTY-LICENCES.txt`. `go version -m bridle` prints the modules' versions, and `make generate`" + `
 writes this page from the code.
 
 PostgreSQL is not in the program: Bridle runs the one that is installed, or downloads one. The pages use your system's fonts.

@@ -203,6 +203,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{"a.xlsx", wordOf("<p/>"), "not the kind of file"},
 		{"a.docx", wordOf("<p>"), "damaged"},
 		{"a.docx", wordOf("<p><r><drawing><pic/></drawing></r></p>"), "scan"},
+		{"a.docx", wordOf("<p><r><object><imagedata/><OLEObject/></object></r></p>"), "files that it embeds"},
 		{"a.pdf", "<html>", "damaged"},
 		{"a.pdf", pdfOf("", inlineImage), "scan"},
 		{"a.pdf", pdfOf("", ""), "no text"},

@@ -24,12 +24,15 @@ func (d Document) Passages() (passages []Passage, err error) {
 			passages = append(passages, Passage{section.Heading, text})
 		}
 	}
-	if d.pictures && !slices.ContainsFunc(passages, func(p Passage) bool { return !onlyPictures(p.Text) }) {
+	switch {
+	case slices.ContainsFunc(passages, func(p Passage) bool { return !d.pictures || !onlyPictures(p.Text) }):
+		return passages, nil
+	case strings.Contains(d.Warning, hasEmbedded):
+		return nil, errors.New("it has no text outside the files that it embeds: upload those by themselves")
+	case d.pictures:
 		return nil, errors.New("it has pictures and no text, as a scan does: run it through OCR first")
-	} else if passages == nil {
-		return nil, errors.New("it has no text")
 	}
-	return passages, nil
+	return nil, errors.New("it has no text")
 }
 
 // boundaries are where text is cut, best first. The last is between any two characters.
