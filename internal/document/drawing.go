@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 func (f *officeFile) shapes(root element, own links) (title, rest string) {
 	var text joined
 	// A master's placeholders only show how to fill a slide, and its pictures are logos and backgrounds.
-	role, isMaster := "", root.name == "sldMaster" || root.name == "sldLayout"
+	role, isMaster := "", slices.Contains([]string{"sldMaster", "sldLayout"}, root.name)
 	for e := range root.descendants() {
 		switch e.name {
 		case "sp", "graphicFrame", "pic":
@@ -34,10 +35,8 @@ func (f *officeFile) shapes(root element, own links) (title, rest string) {
 		case "tbl":
 			text.add(0, f.shapeTable(e, own))
 		case "bg":
-			for inner := range e.descendants() {
-				if inner.name == "blip" && !isMaster {
-					text.add(0, f.mark(picture{}))
-				}
+			if !isMaster {
+				text.add(0, f.background(e))
 			}
 		default:
 			if e.name == "cNvPr" && e.flag("hidden") {
@@ -99,9 +98,6 @@ func (f *officeFile) shapeText(e element, own links) string {
 				if part.name == "v" {
 					text = part.text()
 				}
-			}
-			if f.hold(len(text)) {
-				return text
 			}
 		case "br":
 			text = "\n"

@@ -20,6 +20,16 @@ func (f *officeFile) picture(e element) string {
 	return f.mark(p)
 }
 
+// background marks a slide's own background, if that is a picture.
+func (f *officeFile) background(e element) string {
+	for inner := range e.descendants() {
+		if inner.name == "blip" {
+			return f.mark(picture{})
+		}
+	}
+	return ""
+}
+
 // emusPerInch converts DrawingML's lengths.
 const emusPerInch = 914_400
 

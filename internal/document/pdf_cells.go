@@ -62,7 +62,7 @@ func (l line) has(column int) bool {
 
 // wraps reports whether a phrase is the next line of another's cell.
 func (p *phrase) wraps(above *phrase) bool {
-	return above != nil && p.column == above.column && p.order == above.order+1 && above.bottom-p.top <= p.height()/2 && !(isFigure(p.text) && isFigure(above.text))
+	return above != nil && p.column == above.column && p.order == above.order+1 && above.bottom-p.top <= p.height()/2 && (!isFigure(p.text) || !isFigure(above.text))
 }
 
 // tableOf finds merged cells only in a table that is drawn strictly by rows. A chart's labels also line up, but are not.

@@ -102,10 +102,7 @@ func phrasesOf(words []word, rules []box) (phrases []*phrase) {
 			w, before := words[end], words[end-1]
 			gap := w.gapTo(before.box)
 			overflows = w.joint == overflowed && !w.turned && w.left > p.left+w.height()
-			// A text that overflows its cell crosses the rule in one stroke.
-			parted = overflows || (w.joint != sameStroke || gap > 0.35*w.height()) && slices.ContainsFunc(rules, func(rule box) bool {
-				return rule.width() < 3 && rule.left > before.right-1.5 && rule.right < w.left+1.5 && rule.bottom < w.middle() && rule.top > w.middle()
-			})
+			parted = overflows || ruleBetween(before, w, rules)
 			opensItem := end == start+1 && gap < 3*w.height() && (phrases == nil || !phrases[len(phrases)-1].sharesLine(w.box)) && listMarker.MatchString(before.text)
 			near := w.sharesLine(before.box) && (gap < 0.7*min(w.height(), before.height()) || opensItem) && !parted
 			if w.turned != before.turned || !near && (!w.turned || gap >= 0) {
@@ -119,6 +116,13 @@ func phrasesOf(words []word, rules []box) (phrases []*phrase) {
 		phrases = append(phrases, p)
 	}
 	return phrases
+}
+
+// ruleBetween reports whether a rule parts two words. A text that overflows its cell only crosses one, in a single stroke.
+func ruleBetween(before, w word, rules []box) bool {
+	return (w.joint != sameStroke || w.gapTo(before.box) > 0.35*w.height()) && slices.ContainsFunc(rules, func(rule box) bool {
+		return rule.width() < 3 && rule.left > before.right-1.5 && rule.right < w.left+1.5 && rule.bottom < w.middle() && rule.top > w.middle()
+	})
 }
 
 // closeSpaces joins phrases across the wide spaces of justified text.

@@ -42,8 +42,9 @@ func TestSheetsAndSlidesSayWherePicturesStand(t *testing.T) {
 	says(t, "a.xlsx", workbookOf("", "", `<row><c t="b"><v>1</v></c><c t="e" vm="1"><v>#VALUE!</v></c></row>`),
 		"## Sheet: A\n\nTRUE | [picture]\nSome of its cells hold a picture or linked data, which is not read. These sheets are mostly pictures, and what those show is not in the text: A.")
 	text := "<sp><txBody>" + para("Source: us") + "</txBody></sp>"
-	says(t, "a.pptx", slidesOf("<sld/>", "<sld>"+pic("Logo", 2, 1)+text+"</sld>", "<sld>"+pic("Prices", 9, 5)+text+"</sld>"),
-		"## Slide 1\n\nNotes: Speak up\n\n## Slide 2\n\n[picture: Logo]\n\nSource: us\n\n## Slide 3\n\n[picture: Prices]\n\nSource: us\n"+
+	says(t, "a.pptx", slidesOf("<sld/>", "<sld>"+pic("Logo", 2, 1)+text+"</sld>", "<sld>"+pic("Prices", 9, 5)+text+"</sld>",
+		`<sld><sp><ph type="title"/><txBody>`+para("End")+"</txBody></sp>"+pic("Logo", 2, 1)+"</sld>"),
+		"## Slide 1\n\nNotes: Speak up\n\n## Slide 2\n\n[picture: Logo]\n\nSource: us\n\n## Slide 3\n\n[picture: Prices]\n\nSource: us\n\n## Slide 4: End\n\n[picture: Logo]\n"+
 			"These slides are mostly pictures, and what those show is not in the text: 3.")
 }
 

@@ -30,7 +30,7 @@ func readSlides(f *officeFile, main string) {
 				return
 			}
 			title, text := f.shapes(root, own)
-			if onlyPictures(text) || f.pictured > slidePicture && len(withoutPictures(text)) < stampSize {
+			if onlyPictures(text) && (title == "" || f.pictured > 0) || f.pictured > slidePicture && len(withoutPictures(text)) < stampSize {
 				unread = append(unread, i+1)
 			}
 			if f.warnOfUnread(own); showsMaster(root) {
