@@ -23,6 +23,7 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/run"
 	"bridle/internal/task"
+	"bridle/internal/trace"
 	"bridle/internal/view"
 )
 
@@ -79,7 +80,11 @@ func contend(ctx context.Context) error {
 	if err := a.Start(ctx); err != nil {
 		return err
 	}
-	return measure(func() error { return oneRun(ctx, a, person) })
+	if err := measure(func() error { return oneRun(ctx, a, person) }); err != nil || os.Getenv("BENCH_WORKLOAD") != "long" {
+		return err
+	}
+	_, err = a.Traces.Search(ctx, person, trace.Search{}) // this indexes the run, so that its whole storage is counted
+	return err
 }
 
 // oneRun submits a task, approves its plan and waits for its conclusion.
