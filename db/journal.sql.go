@@ -39,9 +39,10 @@ func (q *Queries) CommitAppend(ctx context.Context, arg CommitAppendParams) erro
 
 const commitAppendMany = `-- name: CommitAppendMany :many
 INSERT INTO commits (task, seq, format, at, events)
-SELECT b.task, b.seq, $1, b.at, substr($2::bytea, b.start, b.size)
-FROM (SELECT unnest($3::uuid[]) AS task, unnest($4::integer[]) AS seq, unnest($5::timestamptz[]) AS at,
-             unnest($6::integer[]) AS start, unnest($7::integer[]) AS size, unnest($8::bigint[]) AS access_version) AS b
+SELECT b.task, b.seq, $1, b.at, substr(joined.events, b.start, b.size)
+FROM (SELECT unnest($2::uuid[]) AS task, unnest($3::integer[]) AS seq, unnest($4::timestamptz[]) AS at,
+             unnest($5::integer[]) AS start, unnest($6::integer[]) AS size, unnest($7::bigint[]) AS access_version) AS b,
+     (SELECT $8::bytea AS events) AS joined
 WHERE b.access_version IN (0, (SELECT access_version FROM head))
 ON CONFLICT DO NOTHING
 RETURNING task
@@ -49,26 +50,26 @@ RETURNING task
 
 type CommitAppendManyParams struct {
 	Format         int16
-	Events         []byte
 	Tasks          []uuid.UUID
 	Seqs           []int
 	Ats            []time.Time
 	Starts         []int
 	Sizes          []int
 	AccessVersions []int64
+	Events         []byte
 }
 
-// The events come end to end, since encoding an array of them copies them many times over.
+// The events come end to end, and last, since pgx would otherwise copy them many times over.
 func (q *Queries) CommitAppendMany(ctx context.Context, arg CommitAppendManyParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, commitAppendMany,
 		arg.Format,
-		arg.Events,
 		arg.Tasks,
 		arg.Seqs,
 		arg.Ats,
 		arg.Starts,
 		arg.Sizes,
 		arg.AccessVersions,
+		arg.Events,
 	)
 	if err != nil {
 		return nil, err

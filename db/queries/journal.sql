@@ -16,11 +16,12 @@ INSERT INTO commits (task, seq, format, at, events)
 VALUES (@task, @seq, @format, @at, CASE WHEN @access_version::bigint IN (0, (SELECT access_version FROM head)) THEN @events::bytea END);
 
 -- name: CommitAppendMany :many
--- The events come end to end, since encoding an array of them copies them many times over.
+-- The events come end to end, and last, since pgx would otherwise copy them many times over.
 INSERT INTO commits (task, seq, format, at, events)
-SELECT b.task, b.seq, @format, b.at, substr(@events::bytea, b.start, b.size)
+SELECT b.task, b.seq, @format, b.at, substr(joined.events, b.start, b.size)
 FROM (SELECT unnest(@tasks::uuid[]) AS task, unnest(@seqs::integer[]) AS seq, unnest(@ats::timestamptz[]) AS at,
-             unnest(@starts::integer[]) AS start, unnest(@sizes::integer[]) AS size, unnest(@access_versions::bigint[]) AS access_version) AS b
+             unnest(@starts::integer[]) AS start, unnest(@sizes::integer[]) AS size, unnest(@access_versions::bigint[]) AS access_version) AS b,
+     (SELECT @events::bytea AS events) AS joined
 WHERE b.access_version IN (0, (SELECT access_version FROM head))
 ON CONFLICT DO NOTHING
 RETURNING task;

@@ -24,10 +24,13 @@ func AppendSlot(body []byte, image content.Part) []byte {
 func cutSlot(section string) (before string, image content.Part, after string) {
 	before, rest, _ := strings.Cut(section, slotEdge)
 	slot, after, closed := strings.Cut(rest, slotEdge)
+	if !closed {
+		return section, image, ""
+	}
 	key, digits, _ := strings.Cut(slot, " ")
 	size, err := strconv.Atoi(digits)
-	if !closed || err != nil {
-		return section, content.Part{}, ""
+	if err != nil {
+		return section, image, ""
 	}
 	return before, content.Part{Key: key, Size: size}, after
 }

@@ -151,14 +151,14 @@ func (r *reader) callFragment(fragment gjson.Result) {
 	if len(r.Calls) > model.MaxCalls { // the reply is refused, and each further call would be sought among them all
 		return
 	}
-	function := fragment.Get("function")
+	function, index, extra := fragment.Get("function"), fragment.Get("index").String(), fragment.Get("extra_content")
 	id, name, arguments := fragment.Get("id").Str, function.Get("name").Str, function.Get("arguments")
-	if id+name+model.ArgumentText(arguments) == "" && !fragment.Get("extra_content").IsObject() {
+	if id+name+model.ArgumentText(arguments) == "" && !extra.IsObject() {
 		return
 	}
-	c := r.continued(fragment.Get("index").String())
+	c := r.continued(index)
 	if c == nil || r.startsAnother(c, id, name) {
-		c = &model.CallDraft{Index: fragment.Get("index").String()}
+		c = &model.CallDraft{Index: index}
 		r.Calls = append(r.Calls, c)
 	}
 	if id != "" {
@@ -170,8 +170,8 @@ func (r *reader) callFragment(fragment gjson.Result) {
 		c.Name += name
 	}
 	c.Arguments.WriteString(model.ArgumentText(arguments))
-	if extra, err := value.ParseObject([]byte(fragment.Get("extra_content").Raw)); err == nil {
-		c.SendBack = value.Object{"extra_content": extra}
+	if extra.IsObject() {
+		c.SendBack = value.Object{"extra_content": value.OfText(extra.Raw)}
 	}
 }
 
