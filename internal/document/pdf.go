@@ -107,7 +107,7 @@ func (f pdfFile) read(most int) (Document, error) {
 		return Document{}, errors.New("it has more than 5,000 pages: split it into several documents")
 	}
 	l := layout{draft: new(draft)}
-	var scanned, gappy, unsure, rightToLeft []int
+	var scanned, gappy, unsure, charted, rightToLeft []int
 	for n := 1; n <= count.PageCount && l.err == nil; n++ {
 		if l.whole.Len() > most {
 			return Document{}, errTooMuchText
@@ -129,6 +129,9 @@ func (f pdfFile) read(most int) (Document, error) {
 		if l.unsure {
 			unsure = append(unsure, n)
 		}
+		if l.charted {
+			charted = append(charted, n)
+		}
 		if slices.ContainsFunc(page.words, func(w word) bool { return isRightToLeft(w.text) }) {
 			rightToLeft = append(rightToLeft, n)
 		}
@@ -136,6 +139,7 @@ func (f pdfFile) read(most int) (Document, error) {
 	warnOf(l.draft, "These pages are mostly pictures, as a scan is, and what those show is not in the text", scanned)
 	warnOf(l.draft, "These pages may lack some characters, since the file does not embed their font", gappy)
 	warnOf(l.draft, "These pages have a table without lines, in which an empty cell may be merged with one next to it", unsure)
+	warnOf(l.draft, "These pages have numbers that stand apart from any words, as in a chart, so the text may not show what each belongs to", charted)
 	warnOf(l.draft, "These pages have right-to-left text, whose words or letters may be out of order", rightToLeft)
 	if attached, err := f.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: f.document}); err == nil && attached.AttachmentCount > 0 {
 		l.warn(hasEmbedded)

@@ -16,6 +16,8 @@ type layout struct {
 	columns int
 	// unsure is true when the page has a table whose merged cells cannot be told from empty ones.
 	unsure bool
+	// charted is true when the page has numbers whose meaning only their place shows.
+	charted bool
 }
 
 type word struct {
@@ -57,12 +59,16 @@ func (l *layout) page(words []word, rules []box) string {
 		l.ruledTables(phrases, rules, &carried)
 		for _, flow := range flowsOf(slices.DeleteFunc(slices.Clone(phrases), func(p *phrase) bool { return p.turned || p.block != nil })) {
 			for _, region := range regionsOf(linesOf(flow)) {
+				if carried.header != nil && hasParagraphAbove(region[0][0], phrases) {
+					carried.header = nil
+				}
 				if l.arrange(region, carried) {
 					carried.header = nil
 				}
 			}
 		}
 	}
+	l.charted = hasStrayFigures(phrases)
 	var out strings.Builder
 	var last *phrase
 	for _, p := range phrases {
@@ -87,6 +93,28 @@ func (l *layout) page(words []word, rules []box) string {
 		}
 	}
 	return strings.NewReplacer("~~ ~~", " ").Replace(brokenCode.ReplaceAllString(out.String(), "$1$3-$2$4"))
+}
+
+// hasParagraphAbove tells a page's own text from its letterhead, whose lines are shorter.
+func hasParagraphAbove(first *phrase, phrases []*phrase) bool {
+	long := 0
+	for _, p := range phrases {
+		if p.bottom > first.top && len(p.text) > 50 {
+			long++
+		}
+	}
+	return long >= 3
+}
+
+// hasStrayFigures reports whether more numbers stand alone than a page's number and date would explain.
+func hasStrayFigures(phrases []*phrase) bool {
+	stray := 0
+	for _, p := range phrases {
+		if p.block == nil && isFigure(p.text) {
+			stray++
+		}
+	}
+	return stray >= 3
 }
 
 // brokenCode matches a line's last hyphen that is surely part of its word, as in HR-204. Any other stays as the page has it.

@@ -111,3 +111,16 @@ func TestMergedCellsInATableWithoutRules(t *testing.T) {
 	says(t, "a.pdf", pdfOf("", at(686, 50, "Rent")+at(672, 50, "Sale")+at(700, 150, "In", 250, "Out")+at(686, 150, 1, 250, 2)+at(672, 150, 3, 250, 4)),
 		"## Page 1\n\n|  | In | Out |\n|---|---|---|\n| Rent | 1 | 2 |\n| Sale | 3 | 4 |")
 }
+
+func TestAChartDoesNotPassForText(t *testing.T) {
+	columns := at(700, 60, "50") + at(660, 160, "31") + at(620, 260, "10") + at(590, 50, "High", 150, "Middle", 250, "Low")
+	says(t, "a.pdf", pdfOf("", columns), "## Page 1\n\n50\n\n31\n\n10\n\nHigh  Middle  Low\n"+
+		"These pages have numbers that stand apart from any words, as in a chart, so the text may not show what each belongs to: 1.")
+}
+
+func TestAHeaderIsNotCarriedPastAParagraph(t *testing.T) {
+	const sentence = "This paragraph stands between the two tables of the file."
+	first, second := at(700, 50, "Entry", 200, "In")+at(686, 50, "Sale", 200, 750), at(686, 50, "Men", 200, 42)+at(672, 50, "Women", 200, 58)
+	says(t, "a.pdf", pdfOf("", first, at(780, 50, sentence)+at(768, 50, sentence)+at(756, 50, sentence)+second),
+		"## Page 1\n\n| Entry | In |\n|---|---|\n| Sale | 750 |\n\n## Page 2\n\n"+strings.Repeat(sentence+"\n", 3)+"\n| Men | 42 |\n|---|---|\n| Women | 58 |")
+}
