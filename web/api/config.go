@@ -74,11 +74,7 @@ func Config(s *site.Site, operator *admin.Service) {
 		func(ctx context.Context, by identity.Person, in *RefInput) (admin.Uses, error) {
 			return operator.Uses(ctx, by, in.ref())
 		})
-	site.Operation(s, "GET /servers", "List the servers, with their health on this node",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[admin.ServerStatus], error) {
-			statuses, err := operator.ServerStatuses(ctx, by)
-			return view.Page[admin.ServerStatus]{Items: statuses}, err
-		})
+	site.Operation(s, "GET /servers", "List the servers, with their health on this node", onePage(noInput(operator.ServerStatuses)))
 	site.Operation(s, "GET /tools", "List the tools",
 		func(ctx context.Context, by identity.Person, _ *struct{}) (page view.Page[Tool], err error) {
 			now, err := operator.Live(ctx, by)

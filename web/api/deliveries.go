@@ -12,10 +12,6 @@ import (
 	"bridle/web/site"
 )
 
-type destinationInput struct {
-	Name string `path:"name"`
-}
-
 type undeliveredInput struct {
 	Name string `path:"name"`
 	site.Paged
@@ -42,11 +38,7 @@ type resumeInput struct {
 
 // Deliveries mounts the calls of the outbox.
 func Deliveries(s *site.Site, outbox *deliveries.Service) {
-	site.Operation(s, "GET /tasks/{id}/deliveries", "List a task's deliveries",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (view.Page[deliver.Delivery], error) {
-			items, err := outbox.OfTask(ctx, by, site.ID(in.ID))
-			return view.Page[deliver.Delivery]{Items: items}, err
-		})
+	site.Operation(s, "GET /tasks/{id}/deliveries", "List a task's deliveries", onePage(byID(outbox.OfTask)))
 	site.Operation(s, "POST /deliveries/{id}/resend", "Send a delivery again now, under the same id",
 		func(ctx context.Context, by identity.Person, in *resendInput) (deliver.Delivery, error) {
 			return outbox.Resend(ctx, by, site.ID(in.ID), in.EvenIfDelivered)
@@ -56,12 +48,12 @@ func Deliveries(s *site.Site, outbox *deliveries.Service) {
 			return outbox.Undelivered(ctx, by, in.Name, in.Cursor)
 		})
 	site.Operation(s, "POST /destinations/{name}/resend", "Send again all that has not reached a destination",
-		func(ctx context.Context, by identity.Person, in *destinationInput) (resent, error) {
+		func(ctx context.Context, by identity.Person, in *ByName) (resent, error) {
 			count, err := outbox.ResendAll(ctx, by, in.Name)
 			return resent{count}, err
 		})
 	site.Operation(s, "GET /destinations/{name}/secret", "Get the signing secret that Bridle made for a webhook",
-		func(ctx context.Context, by identity.Person, in *destinationInput) (signingSecret, error) {
+		func(ctx context.Context, by identity.Person, in *ByName) (signingSecret, error) {
 			secret, err := outbox.SigningSecret(ctx, by, in.Name)
 			return signingSecret{secret}, err
 		})
@@ -69,23 +61,13 @@ func Deliveries(s *site.Site, outbox *deliveries.Service) {
 
 // Schedules mounts the call that says where schedules stand.
 func Schedules(s *site.Site, schedules *schedule.Service) {
-	site.Operation(s, "GET /schedules", "List the schedules, with their last and next times",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[schedule.Status], error) {
-			items, err := schedules.Statuses(ctx, by)
-			return view.Page[schedule.Status]{Items: items}, err
-		})
-	site.Operation(s, "POST /schedules/{name}/run", "Start a schedule's task now, as its requester",
-		func(ctx context.Context, by identity.Person, in *ByName) (view.Task, error) {
-			return schedules.RunNow(ctx, by, in.unescaped())
-		})
+	site.Operation(s, "GET /schedules", "List the schedules, with their last and next times", onePage(noInput(schedules.Statuses)))
+	site.Operation(s, "POST /schedules/{name}/run", "Start a schedule's task now, as its requester", byName(schedules.RunNow))
 }
 
 // Restoration mounts the calls of a restored copy.
 func Restoration(s *site.Site, restoration *restore.Service) {
-	site.Operation(s, "GET /pause", "Say whether Bridle is paused after a restore",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (restore.Pause, error) {
-			return restoration.Status(ctx, by)
-		})
+	site.Operation(s, "GET /pause", "Say whether Bridle is paused after a restore", noInput(restoration.Status))
 	site.Operation(s, "POST /resume", "Let a restored copy start work",
 		func(ctx context.Context, by identity.Person, in *resumeInput) (site.Done, error) {
 			return site.Done{}, restoration.Resume(ctx, by, in.Body.Cancel)

@@ -15,11 +15,6 @@ import (
 	"bridle/web/site"
 )
 
-type filesInput struct {
-	site.ByID
-	site.Paged
-}
-
 type taskFileInput struct {
 	site.ByID
 	Path string `path:"path"`
@@ -46,7 +41,7 @@ type addFilesInput struct {
 // Files mounts the calls on a task's workspace.
 func Files(s *site.Site, files *task.Service) {
 	site.Operation(s, "GET /tasks/{id}/files", "List a task's workspace",
-		func(ctx context.Context, by identity.Person, in *filesInput) (view.Page[workspace.File], error) {
+		func(ctx context.Context, by identity.Person, in *pageOfInput) (view.Page[workspace.File], error) {
 			return files.Files(ctx, by, site.ID(in.ID), in.Cursor)
 		})
 	// The route's last parameter takes the rest of the address, slashes included.
@@ -60,11 +55,7 @@ func Files(s *site.Site, files *task.Service) {
 			image, err := files.Image(ctx, by, site.ID(in.ID), in.Key)
 			return func(c echo.Context) { filespage.SendImage(c, image) }, err
 		})
-	site.Operation(s, "GET /tasks/{id}/changes", "Compare a task's workspace with what it started from",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (view.Page[workspace.Change], error) {
-			changes, err := files.Difference(ctx, by, site.ID(in.ID))
-			return view.Page[workspace.Change]{Items: changes}, err
-		})
+	site.Operation(s, "GET /tasks/{id}/changes", "Compare a task's workspace with what it started from", onePage(byID(files.Difference)))
 	site.Operation(s, "POST /tasks/{id}/files", "Add files to a task's workspace",
 		func(ctx context.Context, by identity.Person, in *addFilesInput) (site.Done, error) {
 			return site.Done{}, files.AddFiles(ctx, by, site.ID(in.ID), in.Body.Files)

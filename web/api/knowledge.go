@@ -30,11 +30,6 @@ type documentVersion struct {
 	N int `path:"n"`
 }
 
-type documentAccess struct {
-	site.ByID
-	Body knowledge.AccessEdit
-}
-
 type taskCitation struct {
 	site.ByID
 	Ref string `path:"ref"`
@@ -53,16 +48,10 @@ func Knowledge(s *site.Site, k *knowledge.Service) {
 			o.RequestBody, o.MaxBodyBytes = file, document.MaxFile+1
 		})
 	file.Required = false // so that an empty file is refused in words about a file
-	site.Operation(s, "GET /documents", "List documents",
-		func(ctx context.Context, by identity.Person, in *knowledge.Filter) (view.Page[knowledge.Document], error) {
-			return k.List(ctx, by, *in)
-		})
-	site.Operation(s, "GET /documents/{id}", "Get a document, with its versions",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (knowledge.Document, error) {
-			return k.Get(ctx, by, site.ID(in.ID))
-		})
+	site.Operation(s, "GET /documents", "List documents", withQuery(k.List))
+	site.Operation(s, "GET /documents/{id}", "Get a document, with its versions", byID(k.Get))
 	site.Operation(s, "PUT /documents/{id}/access", "Replace who may be shown a document",
-		func(ctx context.Context, by identity.Person, in *documentAccess) (site.Done, error) {
+		func(ctx context.Context, by identity.Person, in *idAndBody[knowledge.AccessEdit]) (site.Done, error) {
 			return site.Done{}, k.SetAccess(ctx, by, site.ID(in.ID), in.Body)
 		})
 	site.Operation(s, "DELETE /documents/{id}", "Delete a document",
@@ -78,10 +67,7 @@ func Knowledge(s *site.Site, k *knowledge.Service) {
 		func(ctx context.Context, by identity.Person, in *documentVersion) (site.Done, error) {
 			return site.Done{}, k.DeleteVersion(ctx, by, site.ID(in.ID), in.N)
 		})
-	site.Operation(s, "POST /documents/search", "Try a search as a given person",
-		func(ctx context.Context, by identity.Person, in *struct{ Body knowledge.Try }) (knowledge.Tried, error) {
-			return k.Try(ctx, by, in.Body)
-		})
+	site.Operation(s, "POST /documents/search", "Try a search as a given person", withBody(k.Try))
 	site.Operation(s, "GET /tasks/{id}/citations/{ref}", "Get a cited passage, as its run was shown it",
 		func(ctx context.Context, by identity.Person, in *taskCitation) (knowledge.Cited, error) {
 			return k.Cited(ctx, by, site.ID(in.ID), in.Ref)
@@ -90,17 +76,10 @@ func Knowledge(s *site.Site, k *knowledge.Service) {
 
 // Memory mounts the calls about what is remembered of the caller.
 func Memory(s *site.Site, k *knowledge.Service) {
-	site.Operation(s, "GET /memory", "List what is remembered about the caller and their tenant",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[knowledge.Memory], error) {
-			memories, err := k.Memories(ctx, by)
-			return view.Page[knowledge.Memory]{Items: memories}, err
-		})
-	site.Operation(s, "POST /memory", "Add a fact, or correct the one with its subject",
-		func(ctx context.Context, by identity.Person, in *struct{ Body knowledge.Fact }) (knowledge.Memory, error) {
-			return k.Remember(ctx, by, in.Body)
-		})
+	site.Operation(s, "GET /memory", "List what is remembered about the caller and their tenant", onePage(noInput(k.Memories)))
+	site.Operation(s, "POST /memory", "Add a fact, or correct the one with its subject", withBody(k.Remember))
 	site.Operation(s, "PUT /memory/{id}", "Correct one fact, its subject and its sharing included",
-		func(ctx context.Context, by identity.Person, in *userInput[knowledge.Correction]) (knowledge.Memory, error) {
+		func(ctx context.Context, by identity.Person, in *idAndBody[knowledge.Correction]) (knowledge.Memory, error) {
 			return k.Correct(ctx, by, site.ID(in.ID), in.Body)
 		})
 	site.Operation(s, "DELETE /memory/{id}", "Delete a fact",

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/url"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -15,24 +14,6 @@ import (
 
 // maxEvaluation bounds the scenario files of one evaluation.
 const maxEvaluation = 32 << 20
-
-// A ByName is the input of a call on a scenario or a draft.
-type ByName struct {
-	Name string `path:"name"`
-}
-
-// unescaped is needed because the router leaves a path as it came when a name holds a slash.
-func (in ByName) unescaped() string {
-	if name, err := url.PathUnescape(in.Name); err == nil {
-		return name
-	}
-	return in.Name
-}
-
-type scoreInput struct {
-	site.ByID
-	Body scenario.Score
-}
 
 type captureInput struct {
 	site.ByID
@@ -56,22 +37,14 @@ type publishInput struct {
 
 // Evaluations mounts the calls that run scenarios. publicURL leads the links in a JUnit report.
 func Evaluations(s *site.Site, scenarios *scenario.Service, publicURL string) {
-	site.Operation(s, "POST /evaluations", "Run scenarios",
-		func(ctx context.Context, by identity.Person, in *struct{ Body scenario.Request }) (scenario.Evaluation, error) {
-			return scenarios.Start(ctx, by, in.Body)
-		}, func(o *huma.Operation) { o.MaxBodyBytes = maxEvaluation })
+	site.Operation(s, "POST /evaluations", "Run scenarios", withBody(scenarios.Start),
+		func(o *huma.Operation) { o.MaxBodyBytes = maxEvaluation })
 	site.Operation(s, "GET /evaluations", "List evaluations, newest first",
 		func(ctx context.Context, by identity.Person, in *site.Paged) (view.Page[scenario.Evaluation], error) {
 			return scenarios.Evaluations(ctx, by, in.Cursor)
 		})
-	site.Operation(s, "GET /evaluations/{id}", "Get an evaluation's progress",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (scenario.Evaluation, error) {
-			return scenarios.Progress(ctx, by, site.ID(in.ID))
-		})
-	site.Operation(s, "GET /evaluations/{id}/report", "Get an evaluation's results",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (scenario.Report, error) {
-			return scenarios.Report(ctx, by, site.ID(in.ID))
-		})
+	site.Operation(s, "GET /evaluations/{id}", "Get an evaluation's progress", byID(scenarios.Progress))
+	site.Operation(s, "GET /evaluations/{id}/report", "Get an evaluation's results", byID(scenarios.Report))
 	site.RawOperation(s, "GET /evaluations/{id}/junit", "Get an evaluation's results as JUnit XML",
 		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Raw, error) {
 			report, err := scenarios.Report(ctx, by, site.ID(in.ID))
@@ -86,18 +59,14 @@ func Evaluations(s *site.Site, scenarios *scenario.Service, publicURL string) {
 			return site.Done{}, scenarios.Stop(ctx, by, site.ID(in.ID))
 		})
 	site.Operation(s, "POST /evaluations/{id}/scores", "Score a rubric as a person",
-		func(ctx context.Context, by identity.Person, in *scoreInput) (site.Done, error) {
+		func(ctx context.Context, by identity.Person, in *idAndBody[scenario.Score]) (site.Done, error) {
 			return site.Done{}, scenarios.Score(ctx, by, site.ID(in.ID), in.Body)
 		})
 }
 
 // Scenarios mounts the calls on saved scenarios.
 func Scenarios(s *site.Site, scenarios *scenario.Service) {
-	site.Operation(s, "GET /scenarios", "List the saved scenarios",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[scenario.Saved], error) {
-			library, err := scenarios.Library(ctx, by)
-			return view.Page[scenario.Saved]{Items: library}, err
-		})
+	site.Operation(s, "GET /scenarios", "List the saved scenarios", onePage(noInput(scenarios.Library)))
 	site.Operation(s, "PUT /scenarios", "Save a scenario, in place of any with its name",
 		func(ctx context.Context, by identity.Person, in *struct {
 			From    string `query:"from" doc:"The Bridle-Version with which the file was read. It is 409 if the scenario has changed since."`
@@ -126,15 +95,8 @@ func Scenarios(s *site.Site, scenarios *scenario.Service) {
 
 // Drafts mounts the calls on changes that are not live yet.
 func Drafts(s *site.Site, scenarios *scenario.Service) {
-	site.Operation(s, "GET /drafts", "List the drafts",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[scenario.Draft], error) {
-			drafts, err := scenarios.Drafts(ctx, by)
-			return view.Page[scenario.Draft]{Items: drafts}, err
-		})
-	site.Operation(s, "GET /drafts/{name}", "Get a draft, with what it would change and what must pass first",
-		func(ctx context.Context, by identity.Person, in *ByName) (scenario.Review, error) {
-			return scenarios.Review(ctx, by, in.unescaped())
-		})
+	site.Operation(s, "GET /drafts", "List the drafts", onePage(noInput(scenarios.Drafts)))
+	site.Operation(s, "GET /drafts/{name}", "Get a draft, with what it would change and what must pass first", byName(scenarios.Review))
 	site.Operation(s, "PUT /drafts/{name}", "Save configuration as a draft",
 		func(ctx context.Context, by identity.Person, in *draftInput) (site.Done, error) {
 			return site.Done{}, scenarios.SaveDraft(ctx, by, scenario.DraftEdit{Name: in.unescaped(), File: string(in.RawBody), From: in.From})

@@ -9,12 +9,6 @@ import (
 	"bridle/web/site"
 )
 
-type serverInput struct {
-	Name string `path:"name"`
-}
-
-type serverImportInput struct{ Body admin.ServerImport }
-
 type serverValuesInput struct {
 	Name string `path:"name"`
 	Body struct {
@@ -41,27 +35,14 @@ type serverPicksInput struct {
 
 // Servers mounts the calls on servers.
 func Servers(s *site.Site, servers admin.ServerSignIns) {
-	site.Operation(s, "POST /servers/import", "Register servers from another client's settings",
-		func(ctx context.Context, by identity.Person, in *serverImportInput) (admin.ServersImported, error) {
-			return servers.ImportServers(ctx, by, in.Body)
-		})
-	site.Operation(s, "GET /servers/{name}", "Get a server's health on this node",
-		func(ctx context.Context, by identity.Person, in *serverInput) (admin.ServerStatus, error) {
-			return servers.ServerStatus(ctx, by, in.Name)
-		})
-	site.Operation(s, "POST /servers/{name}/check", "List a server's tools now",
-		func(ctx context.Context, by identity.Person, in *serverInput) (admin.ServerStatus, error) {
-			return servers.CheckServer(ctx, by, in.Name)
-		})
+	site.Operation(s, "POST /servers/import", "Register servers from another client's settings", withBody(servers.ImportServers))
+	site.Operation(s, "GET /servers/{name}", "Get a server's health on this node", byName(servers.ServerStatus))
+	site.Operation(s, "POST /servers/{name}/check", "List a server's tools now", byName(servers.CheckServer))
 	site.Operation(s, "POST /servers/{name}/variables", "Give values to a server's variables",
 		func(ctx context.Context, by identity.Person, in *serverValuesInput) (admin.ServerStatus, error) {
 			return servers.SupplyValues(ctx, by, in.Name, in.Body.Variables)
 		})
-	site.Operation(s, "GET /servers/{name}/changes", "List a server's changed definitions, which wait for an admin",
-		func(ctx context.Context, by identity.Person, in *serverInput) (view.Page[admin.DefinitionChange], error) {
-			changes, err := servers.DefinitionChanges(ctx, by, in.Name)
-			return view.Page[admin.DefinitionChange]{Items: changes}, err
-		})
+	site.Operation(s, "GET /servers/{name}/changes", "List a server's changed definitions, which wait for an admin", onePage(byName(servers.DefinitionChanges)))
 	site.Operation(s, "POST /servers/{name}/accept", "Accept changed definitions",
 		func(ctx context.Context, by identity.Person, in *serverAcceptInput) (admin.ServerStatus, error) {
 			return servers.AcceptDefinitions(ctx, by, in.Name, in.Body.Digests)
@@ -75,13 +56,9 @@ func Servers(s *site.Site, servers admin.ServerSignIns) {
 		func(ctx context.Context, by identity.Person, in *serverPicksInput) (admin.ServerStatus, error) {
 			return servers.PickOperations(ctx, by, in.Name, in.Body)
 		})
-	site.Operation(s, "GET /connections", "List the servers that the caller signs in to",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[admin.Connection], error) {
-			connections, err := servers.Connections(ctx, by)
-			return view.Page[admin.Connection]{Items: connections}, err
-		})
+	site.Operation(s, "GET /connections", "List the servers that the caller signs in to", onePage(noInput(servers.Connections)))
 	site.Operation(s, "DELETE /connections/{name}", "Forget the caller's sign-in to a server",
-		func(ctx context.Context, by identity.Person, in *serverInput) (site.Done, error) {
+		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
 			return site.Done{}, servers.SignOut(ctx, by, admin.SignInFor{Server: in.Name})
 		})
 }

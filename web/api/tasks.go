@@ -84,17 +84,7 @@ func Tasks(s *site.Site, tasks *task.Service, approvals *inbox.Service) {
 		func(ctx context.Context, by identity.Person, in *messageInput) (view.Task, error) {
 			return tasks.MessageWithFiles(ctx, by, site.ID(in.ID), in.Body.Text, in.Body.Files)
 		})
-	site.Operation(s, "POST /tasks/{id}/cancel", "Cancel a task",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (view.Task, error) {
-			return tasks.Cancel(ctx, by, site.ID(in.ID))
-		})
-	site.Operation(s, "POST /tasks/{id}/retry", "Take up a task that did not complete, without repeating its writes",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (view.Task, error) {
-			return tasks.Retry(ctx, by, site.ID(in.ID))
-		})
-	site.Operation(s, "GET /agents", "List the agents that the caller may use",
-		func(ctx context.Context, by identity.Person, _ *struct{}) (view.Page[task.Agent], error) {
-			agents, err := tasks.Agents(ctx, by)
-			return view.Page[task.Agent]{Items: agents}, err
-		})
+	site.Operation(s, "POST /tasks/{id}/cancel", "Cancel a task", byID(tasks.Cancel))
+	site.Operation(s, "POST /tasks/{id}/retry", "Take up a task that did not complete, without repeating its writes", byID(tasks.Retry))
+	site.Operation(s, "GET /agents", "List the agents that the caller may use", onePage(noInput(tasks.Agents)))
 }

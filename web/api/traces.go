@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -73,26 +72,16 @@ func Traces(s *site.Site, traces *trace.Service, eraser *erasure.Service) {
 	site.StreamOperation(s, "GET /tasks/{id}/trace/export", "Get a whole trace as one JSON file",
 		func(ctx context.Context, by identity.Person, in *TraceInput) (func(echo.Context), error) {
 			write, err := traces.Export(ctx, by, in.reading())
-			return traceFile(s, "application/json", fmt.Sprintf("trace-%s.json", in.reading().Task), write), err
+			return download(s, "application/json", fmt.Sprintf("trace-%s.json", in.reading().Task), write), err
 		})
-	site.Operation(s, "GET /traces", "Search traces, newest first",
-		func(ctx context.Context, by identity.Person, in *trace.Search) (trace.Hits, error) {
-			return traces.Search(ctx, by, *in)
-		})
+	site.Operation(s, "GET /traces", "Search traces, newest first", withQuery(traces.Search))
 	site.StreamOperation(s, "GET /traces/export", "Get the results of a search as CSV",
 		func(ctx context.Context, by identity.Person, in *trace.Search) (func(echo.Context), error) {
 			write, err := traces.ExportSearch(ctx, by, *in)
-			return traceFile(s, "text/csv; charset=utf-8", "bridle-traces.csv", write), err
+			return download(s, "text/csv; charset=utf-8", "bridle-traces.csv", write), err
 		})
-	site.Operation(s, "GET /overview", "Get the totals of recent tasks",
-		func(ctx context.Context, by identity.Person, in *trace.Period) (trace.Overview, error) {
-			return traces.Overview(ctx, by, *in)
-		})
-	site.Operation(s, "GET /overview/usage", "List what each agent really used, and the permissions that it has not needed",
-		func(ctx context.Context, by identity.Person, in *trace.Period) (view.Page[trace.Usage], error) {
-			usage, err := traces.Usage(ctx, by, *in)
-			return view.Page[trace.Usage]{Items: usage}, err
-		})
+	site.Operation(s, "GET /overview", "Get the totals of recent tasks", withQuery(traces.Overview))
+	site.Operation(s, "GET /overview/usage", "List what each agent really used, and the permissions that it has not needed", onePage(withQuery(traces.Usage)))
 	site.Operation(s, "DELETE /tasks/{id}", "Erase a task, cancelling it first if need be",
 		func(ctx context.Context, by identity.Person, in *taskErasureInput) (erasure.Erased, error) {
 			if in.Only {
@@ -122,15 +111,4 @@ func Traces(s *site.Site, traces *trace.Service, eraser *erasure.Service) {
 		}
 		return err
 	})
-}
-
-func traceFile(s *site.Site, contentType, name string, write func(io.Writer) error) func(echo.Context) {
-	return func(c echo.Context) {
-		c.Response().Header().Set("Content-Type", contentType)
-		c.Response().Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
-		if err := write(c.Response()); err != nil {
-			s.Log.Warn("an export was cut short", "file", name, "error", err)
-			panic(http.ErrAbortHandler) // so that part of a file is not taken for the whole
-		}
-	}
 }

@@ -34,10 +34,7 @@ func Triggers(s *site.Site, triggers *trigger.Service) {
 		}
 		return c.JSON(http.StatusAccepted, map[string]uuid.UUID{"id": task})
 	})
-	site.Operation(s, "GET /triggers/{name}/calls", "List a trigger's latest calls, with what became of each",
-		func(ctx context.Context, by identity.Person, in *ByName) (trigger.Status, error) {
-			return triggers.Status(ctx, by, in.unescaped())
-		})
+	site.Operation(s, "GET /triggers/{name}/calls", "List a trigger's latest calls, with what became of each", byName(triggers.Status))
 	site.Operation(s, "GET /triggers/{name}/calls/{call}", "Get a call's body, and what the trigger's expressions now make of it",
 		func(ctx context.Context, by identity.Person, in *previewInput) (trigger.Preview, error) {
 			return triggers.Preview(ctx, by, in.unescaped(), site.ID(in.Call), nil)
@@ -53,10 +50,7 @@ func Channels(s *site.Site, app *slackapp.Service) {
 		}
 		return c.String(http.StatusOK, answer)
 	})
-	site.Operation(s, "GET /channels/{name}", "Say how a channel's socket is doing, and which tasks it has not been told of",
-		func(ctx context.Context, by identity.Person, in *ByName) (slackapp.Status, error) {
-			return app.Status(ctx, by, in.unescaped())
-		})
+	site.Operation(s, "GET /channels/{name}", "Say how a channel's socket is doing, and which tasks it has not been told of", byName(app.Status))
 	site.Operation(s, "POST /channels/{name}/test", "Try a channel's tokens and scopes, and send the caller a direct message",
 		func(ctx context.Context, by identity.Person, in *ByName) (channelTest, error) {
 			findings, err := app.Test(ctx, by, in.unescaped())

@@ -8,15 +8,10 @@ import (
 	"bridle/internal/admin/tryout"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
-	"bridle/internal/model"
 	"bridle/internal/spec"
 	"bridle/internal/view"
 	"bridle/web/site"
 )
-
-type modelInput struct {
-	Name string `path:"name"`
-}
 
 type tryInput struct {
 	Name string `path:"name"`
@@ -32,7 +27,7 @@ func Tryout(s *site.Site, bench *tryout.Service) {
 			return bench.Try(ctx, by, in.Name, in.Body.Arguments)
 		})
 	site.Operation(s, "GET /models/{name}/available", "List the models on a model's server",
-		func(ctx context.Context, by identity.Person, in *modelInput) (page view.Page[string], err error) {
+		func(ctx context.Context, by identity.Person, in *ByName) (page view.Page[string], err error) {
 			now, err := bench.Admin.Live(ctx, by)
 			if err != nil {
 				return page, err
@@ -44,9 +39,5 @@ func Tryout(s *site.Site, bench *tryout.Service) {
 			page.Items, err = bench.ListModels(ctx, by, m)
 			return page, err
 		})
-	site.Operation(s, "POST /models/{name}/test", "Take a model through the turns of a task",
-		func(ctx context.Context, by identity.Person, in *modelInput) (view.Page[model.Check], error) {
-			checks, err := bench.TestModel(ctx, by, in.Name)
-			return view.Page[model.Check]{Items: checks}, err
-		})
+	site.Operation(s, "POST /models/{name}/test", "Take a model through the turns of a task", onePage(byName(bench.TestModel)))
 }
