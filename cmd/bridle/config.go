@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/go-json-experiment/json"
 
 	"bridle/internal/admin"
@@ -22,11 +24,20 @@ type remote struct {
 	Token string `help:"An API token, from the Account page." placeholder:"TOKEN"`
 }
 
-func (r remote) client() (client.Client, error) {
+var errNoToken = errors.New("set BRIDLE_TOKEN to an API token, which the site's Account page makes")
+
+// ProvideClient is called by kong for a command whose Run takes a client.
+func (r remote) ProvideClient() (client.Client, error) {
 	if r.Token == "" {
-		return client.Client{}, errors.New("set BRIDLE_TOKEN to an API token, which the site's Account page makes")
+		return client.Client{}, errNoToken
 	}
 	return client.Client{URL: r.URL, Token: r.Token}, nil
+}
+
+// printJSON prints what a command's --json asks for.
+func printJSON(report any) error {
+	out := jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return json.MarshalEncode(out, report, json.Deterministic(true))
 }
 
 // readFile takes "-" for standard input.
@@ -44,11 +55,7 @@ type applyCommand struct {
 	From   int64    `help:"The revision that the files were made from. What others have changed since then stands." placeholder:"REVISION" env:"-"`
 }
 
-func (c *applyCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *applyCommand) Run(ctx context.Context, api client.Client) error {
 	for _, path := range c.Files {
 		file, err := readFile(path)
 		if err != nil {
@@ -97,11 +104,7 @@ func warnOfSchedules(ctx context.Context, api client.Client) error {
 
 type exportCommand struct{ remote }
 
-func (c *exportCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *exportCommand) Run(ctx context.Context, api client.Client) error {
 	file, err := api.Raw(ctx, "GET /config", "", nil)
 	if err == nil {
 		_, err = os.Stdout.Write(file)

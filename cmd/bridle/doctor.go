@@ -14,11 +14,7 @@ import (
 
 type doctorCommand struct{ remote }
 
-func (c *doctorCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *doctorCommand) Run(ctx context.Context, api client.Client) error {
 	findings, err := client.Call[view.Page[doctor.Finding]](ctx, api, "POST /doctor", nil)
 	if err != nil {
 		return err

@@ -14,8 +14,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -81,7 +79,7 @@ func (c *evalCommand) evaluate(ctx context.Context) (report scenario.Report, err
 	if err != nil {
 		return report, err
 	}
-	api, err := c.client()
+	api, err := c.ProvideClient()
 	if err != nil {
 		return report, err
 	}
@@ -181,7 +179,7 @@ func textFile(path string) (scenario.File, error) {
 func (c *evalCommand) write(report scenario.Report) error {
 	if !c.JSON {
 		printReport(os.Stdout, report, c.site())
-	} else if err := json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), report); err != nil {
+	} else if err := printJSON(report); err != nil {
 		return err
 	}
 	if c.JUnit == "" {

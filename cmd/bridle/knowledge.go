@@ -40,11 +40,7 @@ type knowledgeSyncCommand struct {
 	Prune      bool     `help:"Delete the tenant's documents in the collection that are not in the folder." env:"-"`
 }
 
-func (c *knowledgeSyncCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *knowledgeSyncCommand) Run(ctx context.Context, api client.Client) error {
 	names, err := documentsIn(c.Dir)
 	if err != nil {
 		return err

@@ -55,7 +55,9 @@ func main() {
 	parser := newParser(kong.BindTo(ctx, (*context.Context)(nil)))
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
-	err = command.Run()
+	if err = command.Run(); errors.Is(err, errNoToken) {
+		err = errNoToken // without the name of the Go type that kong puts before it
+	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	} else if err != nil {

@@ -26,11 +26,7 @@ type inviteCommand struct {
 	Attributes map[string]string `help:"What a tool's arguments can be bound to." placeholder:"NAME=VALUE" mapsep:","`
 }
 
-func (c *inviteCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *inviteCommand) Run(ctx context.Context, api client.Client) error {
 	link, err := client.Call[people.Link](ctx, api, "POST /invitations",
 		client.Fields{"email": c.Email, "name": c.Name, "tenant": c.Tenant, "roles": c.Roles, "attributes": c.Attributes})
 	if err == nil {

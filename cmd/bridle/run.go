@@ -70,11 +70,7 @@ func localZone() string {
 }
 
 // Run prints progress to standard error and the conclusion to standard output. It exits 1 unless the task completed.
-func (c *runCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *runCommand) Run(ctx context.Context, api client.Client) error {
 	task, err := c.submit(ctx, api)
 	if err != nil {
 		return err

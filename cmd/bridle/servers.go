@@ -8,9 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"bridle/internal/admin"
 	"bridle/internal/client"
 	"bridle/internal/mcpconfig"
@@ -47,7 +44,7 @@ func (c *importServersCommand) Run(ctx context.Context) error {
 	}
 	settings, err := mcpconfig.Parse(file)
 	if unreadable, ok := errors.AsType[*mcpconfig.Error](err); ok && c.JSON {
-		return cmp.Or[error](printImport(unreadable), exitStatus(1))
+		return cmp.Or[error](printJSON(unreadable), exitStatus(1))
 	} else if err != nil {
 		return fmt.Errorf("%s, %w", c.File, err)
 	}
@@ -55,14 +52,6 @@ func (c *importServersCommand) Run(ctx context.Context) error {
 		return c.show(settings, values)
 	}
 	return c.send(ctx, settings.Text, values)
-}
-
-func printImport(report any) error {
-	encoded, err := json.Marshal(report, json.Deterministic(true), jsontext.WithIndent("  "))
-	if err == nil {
-		_, err = fmt.Printf("%s\n", encoded)
-	}
-	return err
 }
 
 func (c *importServersCommand) show(settings mcpconfig.Settings, values mcpconfig.Values) error {
@@ -77,7 +66,7 @@ func (c *importServersCommand) show(settings mcpconfig.Settings, values mcpconfi
 		}
 	}
 	if c.JSON {
-		return printImport(settings.Report(values))
+		return printJSON(settings.Report(values))
 	} else if len(settings.Entries) == 0 {
 		return fmt.Errorf("%s has no servers in it", c.File)
 	}
@@ -85,7 +74,7 @@ func (c *importServersCommand) show(settings mcpconfig.Settings, values mcpconfi
 }
 
 func (c *importServersCommand) send(ctx context.Context, text string, values mcpconfig.Values) error {
-	api, err := c.client()
+	api, err := c.ProvideClient()
 	if err != nil {
 		return err
 	}
@@ -93,7 +82,7 @@ func (c *importServersCommand) send(ctx context.Context, text string, values mcp
 	if err != nil {
 		return err
 	} else if c.JSON {
-		return printImport(result)
+		return printJSON(result)
 	}
 	for _, item := range result.Items {
 		switch {

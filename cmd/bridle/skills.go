@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -8,9 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"bridle/internal/admin/install"
 	"bridle/internal/client"
@@ -54,15 +52,11 @@ func (c *skillsCheckCommand) Run() error {
 		checked = append(checked, checkedSkill{it.Kind, it.Name, it.Description, filepath.Join(c.Dir, it.Path)})
 	}
 	if c.JSON {
-		encoded, err := json.Marshal(struct {
+		err := printJSON(struct {
 			Items  []checkedSkill  `json:"items"`
 			Errors []skill.Problem `json:"errors"`
-		}{checked, problems}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return err
-		}
-		fmt.Println(string(encoded))
-		return failIfAny(problems)
+		}{checked, problems})
+		return cmp.Or(err, failIfAny(problems))
 	}
 	// Which tools there are is known only to a server.
 	host := skill.Host{Program: sandbox.Has, Tool: func(string) bool { return true }}
@@ -104,11 +98,7 @@ type skillsInstallCommand struct {
 	Set    map[string]string `help:"Give a plugin's option a value, as NAME=VALUE." mapsep:"none" env:"-"`
 }
 
-func (c *skillsInstallCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *skillsInstallCommand) Run(ctx context.Context, api client.Client) error {
 	body, err := c.body()
 	if err != nil {
 		return fmt.Errorf("nothing was installed from %s: %w", c.Source, err)

@@ -28,11 +28,7 @@ type traceCommand struct {
 	Export bool   `help:"Print the whole trace as one JSON file, with every event and model request." env:"-"`
 }
 
-func (c *traceCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *traceCommand) Run(ctx context.Context, api client.Client) error {
 	route := "GET /tasks/" + url.PathEscape(c.ID) + "/trace"
 	if c.Export {
 		file, err := api.Open(ctx, route+"/export", "", nil)
@@ -90,11 +86,7 @@ type eraseCommand struct {
 	Yes    bool   `help:"Go ahead, which cannot be undone. Without it, only list what would go." env:"-"`
 }
 
-func (c *eraseCommand) Run(ctx context.Context) error {
-	api, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *eraseCommand) Run(ctx context.Context, api client.Client) error {
 	route, body := "POST /erasures", client.Fields{"person": c.Person}
 	if c.Task != "" {
 		route, body = "DELETE /tasks/"+url.PathEscape(c.Task), nil
