@@ -35,14 +35,7 @@ var dialect = goldmark.New(
 type imagesAsLinks struct{}
 
 func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
-	var images []*ast.Image
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
-		if image, ok := node.(*ast.Image); ok && entering {
-			images = append(images, image)
-		}
-		return ast.WalkContinue, nil
-	})
-	for _, image := range images {
+	for _, image := range Within[*ast.Image](document) {
 		link := ast.NewLink()
 		link.Destination = image.Destination
 		for image.HasChildren() {
@@ -58,16 +51,32 @@ type navigable struct{}
 
 func (navigable) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
 	var above []int
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
-		if heading, ok := node.(*ast.Heading); ok && entering {
-			above = append(slices.DeleteFunc(above, func(level int) bool { return level >= heading.Level }), heading.Level)
-			heading.Level = min(1+len(above), 6)
-		} else if node.Kind() == table.KindTable {
-			node.SetAttributeString("tabindex", "0")
+	for _, heading := range Within[*ast.Heading](document) {
+		above = append(slices.DeleteFunc(above, func(level int) bool { return level >= heading.Level }), heading.Level)
+		heading.Level = min(1+len(above), 6)
+	}
+	for _, wide := range Within[*table.Table](document) {
+		wide.SetAttributeString("tabindex", "0")
+	}
+}
+
+// WriteHTML writes a text for one of Bridle's pages, with each link's destination put through relink.
+func WriteHTML(w io.Writer, source string, relink func(destination string) string) error {
+	written := []byte(source)
+	root := dialect.Parser().Parse(text.NewReader(written))
+	for _, link := range Within[*ast.Link](root) {
+		link.Destination = []byte(relink(string(link.Destination)))
+	}
+	return dialect.Renderer().Render(w, written, root)
+}
+
+// Within lists the nodes of one type, from root down, in the order of the text.
+func Within[T ast.Node](root ast.Node) (found []T) {
+	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
+		if wanted, ok := node.(T); ok && entering {
+			found = append(found, wanted)
 		}
 		return ast.WalkContinue, nil
 	})
+	return found
 }
-
-// WriteHTML writes a text for one of Bridle's pages.
-func WriteHTML(w io.Writer, source string) error { return dialect.Convert([]byte(source), w) }

@@ -20,15 +20,10 @@ type Message struct {
 func Parse(source string) Message {
 	m := Message{Source: []byte(source)}
 	m.Root = dialect.Parser().Parse(text.NewReader(m.Source))
-	var links []ast.Node
-	_ = ast.Walk(m.Root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
-		if entering && (node.Kind() == ast.KindLink || node.Kind() == ast.KindAutoLink) {
-			links = append(links, node)
+	for _, node := range Within[ast.Node](m.Root) {
+		if node.Kind() == ast.KindLink || node.Kind() == ast.KindAutoLink {
+			m.spellOut(node)
 		}
-		return ast.WalkContinue, nil
-	})
-	for _, link := range links {
-		m.spellOut(link)
 	}
 	return m
 }

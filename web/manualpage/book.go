@@ -17,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"bridle/internal/markdown"
 	"bridle/web/site"
 	"bridle/web/ui"
 )
@@ -53,7 +54,7 @@ func addressOf(file string) string {
 
 func readBook(files fs.FS) (*book, error) {
 	b := &book{pages: map[string]*page{}, attachments: map[string]string{}}
-	markdown := goldmark.New(
+	dialect := goldmark.New(
 		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 		goldmark.WithRendererOptions(html.WithUnsafe())) // the text is our own, and uses <kbd>
 	// What may scroll sideways must take the keyboard's focus.
@@ -69,7 +70,7 @@ func readBook(files fs.FS) (*book, error) {
 		if err != nil {
 			return err
 		}
-		d := document{file, source, markdown.Parser().Parse(text.NewReader(source))}
+		d := document{file, source, dialect.Parser().Parse(text.NewReader(source))}
 		d.relink(files)
 		p := &page{address: addressOf(file)}
 		if sections := d.divide(p); file == contentsFile {
@@ -78,7 +79,7 @@ func readBook(files fs.FS) (*book, error) {
 			b.sections = append(b.sections, sections...)
 		}
 		var rendered bytes.Buffer
-		err = markdown.Renderer().Render(&rendered, source, d.root)
+		err = dialect.Renderer().Render(&rendered, source, d.root)
 		p.html, b.pages[p.address] = focusable.Replace(rendered.String()), p
 		return err
 	})
@@ -91,23 +92,12 @@ type document struct {
 	root   ast.Node
 }
 
-// within lists the nodes of one type, from root down, in the order of the text.
-func within[T ast.Node](root ast.Node) (found []T) {
-	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // the walker returns no error
-		if wanted, ok := node.(T); ok && entering {
-			found = append(found, wanted)
-		}
-		return ast.WalkContinue, nil
-	})
-	return found
-}
-
 // relink turns links between files into addresses. A link to a file that is not served becomes its words and its path.
 func (d document) relink(files fs.FS) {
-	for _, image := range within[*ast.Image](d.root) {
+	for _, image := range markdown.Within[*ast.Image](d.root) {
 		image.Destination = []byte(addressOf(path.Join(path.Dir(d.file), string(image.Destination))))
 	}
-	for _, link := range within[*ast.Link](d.root) {
+	for _, link := range markdown.Within[*ast.Link](d.root) {
 		to, err := url.Parse(string(link.Destination))
 		if err != nil || to.IsAbs() || to.Path == "" {
 			continue
@@ -184,8 +174,8 @@ func (d document) linksByHeading() (groups []ui.LinkGroup) {
 		if heading, ok := block.(*ast.Heading); ok {
 			groups = append(groups, ui.LinkGroup{Label: d.words(heading)})
 		}
-		for _, item := range within[*ast.ListItem](block) {
-			if links := within[*ast.Link](item); links != nil {
+		for _, item := range markdown.Within[*ast.ListItem](block) {
+			if links := markdown.Within[*ast.Link](item); links != nil {
 				group := &groups[len(groups)-1]
 				group.Links = append(group.Links, ui.Link{Label: d.words(links[0]), Href: string(links[0].Destination)})
 			}
@@ -197,7 +187,7 @@ func (d document) linksByHeading() (groups []ui.LinkGroup) {
 // words returns what a node says, without markup and on one line.
 func (d document) words(root ast.Node) string {
 	var words []byte
-	for _, node := range within[ast.Node](root) {
+	for _, node := range markdown.Within[ast.Node](root) {
 		if node.Type() == ast.TypeBlock || node.Kind() == ast.KindRawHTML {
 			words = append(words, ' ')
 		}

@@ -52,7 +52,7 @@ func (p *Pages) view(ctx context.Context, by identity.Person, log *journal.Log) 
 func (v taskView) path() string { return "/tasks/" + v.Task.ID.String() }
 
 func (v taskView) markdown(text string) templ.Component {
-	return ui.MarkdownWithFiles(text, v.path()+"/file?path=")
+	return ui.Markdown(text, v.path()+"/file?path=")
 }
 
 func (v taskView) isRequester() bool { return v.viewer.Key() == v.Task.Requester.Key() }

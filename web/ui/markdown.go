@@ -25,16 +25,13 @@ func fileNamedBy(destination string) string {
 	return ""
 }
 
-// Markdown shows a model's text.
-func Markdown(source string) templ.Component { return MarkdownWithFiles(source, "") }
-
-// MarkdownWithFiles is Markdown for a text that may link to files. A file's path is added to the address filePage.
-func MarkdownWithFiles(source, filePage string) templ.Component {
+// Markdown shows a model's text, which may link to files. A file's path is added to the address filePage.
+func Markdown(source, filePage string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		_, err := io.WriteString(w, `<div class="prose">`)
 		if err == nil {
-			err = markdown.WriteRelinked(w, source, func(destination string) string {
-				if name := fileNamedBy(destination); name != "" && filePage != "" {
+			err = markdown.WriteHTML(w, source, func(destination string) string {
+				if name := fileNamedBy(destination); name != "" {
 					return filePage + url.QueryEscape(name)
 				}
 				return destination
