@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -95,12 +96,7 @@ var choiceKeys = []string{"steps", "files", "answer", "question", "decline", "ha
 func namesChoice(object []byte) bool {
 	var members map[string]jsontext.Value
 	_ = json.Unmarshal(object, &members) // it was just read as an object
-	for _, key := range choiceKeys {
-		if members[key] != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(choiceKeys, func(key string) bool { return members[key] != nil })
 }
 
 func startsLikePlan(text string) bool {

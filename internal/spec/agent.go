@@ -110,7 +110,11 @@ func (a *Agent) outputSchema() (*schema.Schema, error) {
 	if a.Output == nil {
 		return nil, nil //nolint:nilnil // most agents have none
 	}
-	document, err := value.ParseObject(a.Output)
+	return compileSchema(a.Output)
+}
+
+func compileSchema(raw jsontext.Value) (*schema.Schema, error) {
+	document, err := value.ParseObject(raw)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,10 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
 
 	"bridle/internal/yamldoc"
 )
@@ -84,5 +86,15 @@ func (c checker) webAddress(field, address string) {
 		c.fail(field, "give an address that starts with http:// or https://")
 	} else if u.User != nil {
 		c.fail(field, "an address is stored and shown in the clear, so it cannot hold a user or password")
+	}
+}
+
+// credentials checks those of a server, or of a tool that has its own.
+func (c checker) credentials(headers, env map[string]Secret) {
+	for name, content := range headers {
+		c.need(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(string(content)), "headers/"+name, "this cannot be sent as a header")
+	}
+	for name, content := range env {
+		c.need(name != "" && !strings.ContainsAny(name, "=\x00") && !strings.Contains(string(content), "\x00"), "env/"+name, "this cannot be an environment variable")
 	}
 }

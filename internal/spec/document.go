@@ -4,6 +4,7 @@ package spec
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -167,28 +168,51 @@ type Ref struct {
 	Key     string `json:"key"`
 }
 
+// all yields the document's items, section by section.
+func (d *Document) all() iter.Seq2[Ref, item] {
+	return func(yield func(Ref, item) bool) {
+		for _, s := range d.sections() {
+			for _, it := range s.items() {
+				if !yield(Ref{s.name, it.Key()}, it) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Refs lists the document's items.
 func (d *Document) Refs() (refs []Ref) {
-	for _, s := range d.sections() {
-		for _, it := range s.items() {
-			refs = append(refs, Ref{s.name, it.Key()})
-		}
+	for ref := range d.all() {
+		refs = append(refs, ref)
 	}
 	return refs
 }
 
-// Item returns one item as plain JSON values, for a form to edit.
-func (d *Document) Item(ref Ref) (value.Object, bool) {
+// item finds an item, or returns nil.
+func (d *Document) item(ref Ref) item {
 	for _, s := range d.sections() {
+		if s.name != ref.Section {
+			continue
+		}
 		for _, it := range s.items() {
-			if s.name == ref.Section && it.Key() == ref.Key {
-				encoded, _ := json.Marshal(it) // it was decoded from JSON
-				object, err := value.ParseObject(encoded)
-				return object, err == nil
+			if it.Key() == ref.Key {
+				return it
 			}
 		}
 	}
-	return nil, false
+	return nil
+}
+
+// Item returns one item as plain JSON values, for a form to edit.
+func (d *Document) Item(ref Ref) (value.Object, bool) {
+	it := d.item(ref)
+	if it == nil {
+		return nil, false
+	}
+	encoded, _ := json.Marshal(it) // it was decoded from JSON
+	object, err := value.ParseObject(encoded)
+	return object, err == nil
 }
 
 // Remove takes one item out.

@@ -50,11 +50,9 @@ func (c Change) Over(now Snapshot, began Beginning, arbiter *confirm.Arbiter, bu
 	}
 	typed := c.Put.withholdSecrets(&began.Document)
 	m := merger{began.Document.encoded(), now.Document.encoded(), arbiter}
-	for _, s := range c.Put.sections() {
-		for _, it := range s.items() {
-			if ref := (Ref{s.name, it.Key()}); !m.put(ref, it) {
-				c.overtaken = append(c.overtaken, ref)
-			}
+	for ref, it := range c.Put.all() {
+		if !m.put(ref, it) {
+			c.overtaken = append(c.overtaken, ref)
 		}
 	}
 	c.Remove = slices.DeleteFunc(slices.Clone(c.Remove), func(ref Ref) bool { return !m.removes(ref) })
@@ -112,7 +110,7 @@ func (d *Document) withholdSecrets(began *Document) Secrets {
 	}
 	typed := Secrets{}
 	d.rewriteSecrets(func(id string, s Secret) Secret {
-		if s == "" || s == Stored || s == NoKey {
+		if !s.isValue() {
 			return s
 		}
 		typed[id] = string(s)

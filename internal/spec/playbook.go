@@ -64,11 +64,7 @@ func (p *Playbook) links() []link {
 
 // InputSchema compiles Input. Without one, any object will do.
 func (p *Playbook) InputSchema() (*schema.Schema, error) {
-	document, err := value.ParseObject([]byte(cmp.Or(string(p.Input), `{"type":"object"}`)))
-	if err != nil {
-		return nil, err
-	}
-	return schema.Compile(document)
+	return compileSchema([]byte(cmp.Or(string(p.Input), `{"type":"object"}`)))
 }
 
 // MostInput bounds a playbook's input, in bytes.

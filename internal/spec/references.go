@@ -73,12 +73,10 @@ func (l link) patterns() []string {
 }
 
 func (d *Document) eachLink(visit func(from Ref, l link)) {
-	for _, s := range d.sections() {
-		for _, it := range s.items() {
-			if r, ok := it.(referrer); ok {
-				for _, l := range r.links() {
-					visit(Ref{s.name, it.Key()}, l)
-				}
+	for ref, it := range d.all() {
+		if r, ok := it.(referrer); ok {
+			for _, l := range r.links() {
+				visit(ref, l)
 			}
 		}
 	}

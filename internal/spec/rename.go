@@ -197,17 +197,3 @@ func (s Secrets) rekeyed(keys NewNames) Secrets {
 	}
 	return moved
 }
-
-func (d *Document) item(ref Ref) item {
-	for _, s := range d.sections() {
-		if s.name != ref.Section {
-			continue
-		}
-		for _, it := range s.items() {
-			if it.Key() == ref.Key {
-				return it
-			}
-		}
-	}
-	return nil
-}

@@ -12,10 +12,8 @@ import (
 // encoded gives each item as JSON in which equal items are equal.
 func (d *Document) encoded() map[Ref]jsontext.Value {
 	items := map[Ref]jsontext.Value{}
-	for _, s := range d.sections() {
-		for _, it := range s.items() {
-			items[Ref{s.name, it.Key()}], _ = json.Marshal(it, json.Deterministic(true)) // it was decoded from JSON
-		}
+	for ref, it := range d.all() {
+		items[ref], _ = json.Marshal(it, json.Deterministic(true)) // it was decoded from JSON
 	}
 	return items
 }

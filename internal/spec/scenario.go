@@ -51,10 +51,8 @@ func (c *Config) Behaviour(agent string) []byte {
 			shape, _ := Find(c.Document.Tools, t.Shape)
 			add(t.Name, t.SourceName(), t.Description, string(t.Source.InputSchema), string(t.Source.OutputSchema), t.Effect, shape, c.Listings[t.Server].Instructions)
 		}
-		for _, skill := range c.Document.Skills {
-			if matches(agent.Skills, skill.Name) {
-				add(skill)
-			}
+		for _, skill := range c.SkillsOf(agent) {
+			add(skill)
 		}
 		others := slices.Concat(agent.Stages...)
 		for _, delegate := range agent.Delegates {
@@ -71,9 +69,7 @@ func (c *Config) Behaviour(agent string) []byte {
 
 // UseModel puts every agent on one model, main included, and lets no fallback answer in its place.
 func (d *Document) UseModel(name string) {
-	if _, configured := Find(d.Agents, Main); !configured {
-		d.Agents = append(d.Agents, Compile(0, Snapshot{}, nil).Agent(Main).Agent)
-	}
+	d.nameModel(name)
 	for i := range d.Agents {
 		d.Agents[i].Model = name
 	}
@@ -84,8 +80,8 @@ func (d *Document) UseModel(name string) {
 
 // HoldsSecret reports whether d has a secret's value, rather than its marker.
 func (d *Document) HoldsSecret() (holds bool) {
-	d.eachSecret(&validation{put: &Document{}}, func(_ checker, _, _ string, s Secret) Secret {
-		holds = holds || s != "" && s != Stored && s != NoKey
+	d.rewriteSecrets(func(_ string, s Secret) Secret {
+		holds = holds || s.isValue()
 		return s
 	})
 	return holds

@@ -15,6 +15,9 @@ type Secret string
 // Stored stands for a secret's value in a revision, a form and an export. Applying it keeps the value.
 const Stored Secret = "(stored)"
 
+// isValue reports whether s is a secret's value, rather than a marker or nothing.
+func (s Secret) isValue() bool { return s != "" && s != Stored && s != NoKey }
+
 // Secrets holds the values, each under an id that includes where it is sent. So pointing an item
 // at a new address never takes an old credential there.
 type Secrets map[string]string
@@ -84,7 +87,7 @@ func (d *Document) seal(v *validation, old Secrets, unknown []string) (kept Secr
 		switch name := secretName(c.ref, field); {
 		case s == NoKey || s == "" && (!known || field != apiKeyField):
 			return ""
-		case s != Stored && s != "":
+		case s.isValue():
 			kept[id] = string(s)
 		case known && !slices.Contains(unknown, name):
 			kept[id] = stored

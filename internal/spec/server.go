@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
 	"bridle/internal/tool"
 )
 
@@ -139,12 +137,7 @@ func (s *Server) check(c checker) {
 		c.need(s.Transport == "" || s.Transport == Stdio, "transport", "a command is spoken to over stdio")
 		c.need(s.Resolved().Command == s.Command, "command", "secrets are tied to the command, so it cannot come from a variable")
 	}
-	for name, content := range s.Headers {
-		c.need(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(string(content)), "headers/"+name, "this cannot be sent as a header")
-	}
-	for name, content := range s.Env {
-		c.need(name != "" && !strings.ContainsAny(name, "=\x00") && !strings.Contains(string(content), "\x00"), "env/"+name, "this cannot be an environment variable")
-	}
+	c.credentials(s.Headers, s.Env)
 	for name := range s.Variables {
 		c.need(name != "" && !strings.ContainsAny(name, "{}\n"), "variables/"+name, "this cannot be the name of a variable")
 	}

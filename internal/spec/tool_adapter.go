@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -28,12 +27,12 @@ func (t *Tool) uses() (uses []use) {
 			uses = append(uses, use{field, argument})
 		}
 	}
-	add("bind", slices.Sorted(maps.Keys(t.Bind)))
-	add("fixed", slices.Sorted(maps.Keys(t.Fixed)))
+	add("bind", value.Keys(t.Bind))
+	add("fixed", value.Keys(t.Fixed))
 	add("hide", slices.Compact(slices.Sorted(slices.Values(t.Hide))))
-	add("defaults", slices.Sorted(maps.Keys(t.Defaults)))
-	add("rename", slices.Sorted(maps.Keys(t.Rename)))
-	add("describe", slices.Sorted(maps.Keys(t.Describe)))
+	add("defaults", value.Keys(t.Defaults))
+	add("rename", value.Keys(t.Rename))
+	add("describe", value.Keys(t.Describe))
 	return uses
 }
 
@@ -79,10 +78,7 @@ func checkSchema(c checker, field string, raw jsontext.Value) {
 	if raw == nil {
 		return
 	}
-	document, err := value.ParseObject(raw)
-	if err == nil {
-		_, err = schema.Compile(document)
-	}
+	_, err := compileSchema(raw)
 	if err == nil {
 		_, err = schema.Read(raw)
 	}

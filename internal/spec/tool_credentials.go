@@ -2,9 +2,10 @@ package spec
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
+	"bridle/internal/value"
 )
 
 // secretsOn ties the tool's secrets to the address of its server.
@@ -18,12 +19,7 @@ func (t *Tool) checkCredentials(c checker) {
 	server, _ := Find(c.config.Document.Servers, t.server())
 	c.need(len(t.Headers) == 0 || server.Recipient() != "", "headers", "headers belong to a server that has a url")
 	c.need(len(t.Env) == 0 || server.Command != "", "env", "env belongs to a server that has a command")
-	for name, content := range t.Headers {
-		c.need(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(string(content)), "headers/"+name, "this cannot be sent as a header")
-	}
-	for name, content := range t.Env {
-		c.need(name != "" && !strings.ContainsAny(name, "=\x00") && !strings.Contains(string(content), "\x00"), "env/"+name, "this cannot be an environment variable")
-	}
+	c.credentials(t.Headers, t.Env)
 }
 
 // Over returns the server as the tool reaches it: with the tool's own credentials in place of the server's.
@@ -45,10 +41,5 @@ func (t *Tool) Over(server Server) Server {
 }
 
 func hasHeader(headers map[string]Secret, name string) bool {
-	for other := range headers {
-		if strings.EqualFold(other, name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(value.Keys(headers), func(other string) bool { return strings.EqualFold(other, name) })
 }
