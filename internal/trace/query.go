@@ -17,6 +17,7 @@ import (
 	"bridle/internal/postgres"
 	"bridle/internal/trace/explain"
 	"bridle/internal/value"
+	"bridle/internal/view"
 )
 
 // prepare indexes what is outstanding, and says how much is left.
@@ -96,16 +97,11 @@ func (search Search) span() (first, before uuid.UUID, err error) {
 		return first, before, err
 	}
 	first, before = postgres.FirstIDAt(since), postgres.FirstIDAt(until)
-	if search.Cursor == "" {
-		return first, before, nil
-	}
-	cursor, err := uuid.Parse(search.Cursor)
-	if err != nil {
-		return first, before, fault.Invalid("That is not a cursor of this list.")
-	} else if bytes.Compare(cursor[:], before[:]) < 0 {
+	cursor, err := view.Before(search.Cursor)
+	if bytes.Compare(cursor[:], before[:]) < 0 {
 		before = cursor
 	}
-	return first, before, nil
+	return first, before, err
 }
 
 func (search Search) terms() ([]string, error) {

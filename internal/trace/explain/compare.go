@@ -15,7 +15,7 @@ type Planned struct {
 	Agent string
 	// Intent is empty for the calls that no step covers.
 	Intent, Tool, Terms string
-	Standing, Done      bool
+	Done                bool
 	Rows                []*Row
 }
 
@@ -44,7 +44,7 @@ func (t *Timeline) Beside(root *run.Run) (all []Planned) {
 	for _, r := range root.Tree() {
 		for _, step := range r.Grant {
 			if made := rows[place{r.ID, step.ID}]; !step.Standing || made != nil {
-				all = append(all, Planned{r.Agent, t.line(step.Intent), step.Tool, t.Mask.Text(terms(step)), step.Standing, r.Succeeded(step.ID), made})
+				all = append(all, Planned{r.Agent, t.line(step.Intent), step.Tool, t.Mask.Text(terms(step)), r.Succeeded(step.ID), made})
 			}
 		}
 		if outside := rows[place{run: r.ID}]; outside != nil {
