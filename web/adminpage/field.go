@@ -13,6 +13,7 @@ import (
 	"bridle/internal/spec"
 	"bridle/internal/value"
 	"bridle/internal/yamldoc"
+	"bridle/web/site"
 	"bridle/web/ui"
 )
 
@@ -67,13 +68,10 @@ func (f *Field) load(item value.Object, isNew bool) {
 		f.Value = f.Default
 		return
 	}
-	if f.opened = asSent(f.Value); f.Options != nil && f.Value == "" && !slices.ContainsFunc(f.Options, func(o ui.Option) bool { return o.Value == "" }) {
+	if f.opened = site.AsSent(f.Value); f.Options != nil && f.Value == "" && !slices.ContainsFunc(f.Options, func(o ui.Option) bool { return o.Value == "" }) {
 		f.opened = append(f.Options, ui.Option{})[0].Value
 	}
 }
-
-// asSent is a text once it has been through a page and back.
-func asSent(text string) string { return strings.ReplaceAll(value.Newlines(text), "\x00", "\uFFFD") }
 
 // none is how a form writes a list that is empty, as opposed to unset.
 const none = "(none)"
@@ -106,7 +104,7 @@ func joined(list value.Array, separator string) string {
 	for i, element := range list {
 		if nested, ok := element.(value.Array); ok {
 			words[i] = joined(nested, ", ")
-		} else if words[i] = fmt.Sprint(element); separator == "\n" && !value.Equal(lines(asSent(words[i])), value.Array{element}) {
+		} else if words[i] = fmt.Sprint(element); separator == "\n" && !value.Equal(lines(site.AsSent(words[i])), value.Array{element}) {
 			words[i] = string(value.Encode(element))
 		}
 	}
@@ -126,7 +124,7 @@ func lines(text string) value.Array {
 // store puts the field's text into the item, or takes the key out if the text is empty. A field that was not
 // touched leaves the item alone, so a form can never change what it only shows.
 func (f *Field) store(item value.Object) error {
-	if asSent(f.Value) == f.opened {
+	if site.AsSent(f.Value) == f.opened {
 		return nil
 	}
 	text := strings.TrimSpace(value.Newlines(f.Value))

@@ -3,7 +3,6 @@ package adminpage
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -28,9 +27,7 @@ func MountModels(s *site.Site, bench *tryout.Service) {
 		Check: func(began *spec.Config, key string, typed *spec.Document) error {
 			return checkProviderChange(began, key, typed.Models[0])
 		},
-		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
-			return modelList(now.Document.Models), nil
-		},
+		List: FromConfig(modelList),
 		Detail: func(_ context.Context, _ identity.Person, _ *spec.Config, name string) (templ.Component, error) {
 			return modelTest(name), nil
 		},

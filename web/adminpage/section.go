@@ -31,7 +31,7 @@ type Section struct {
 	Title, Noun, About string
 	Fields             func(now *spec.Config) []Field
 	// List renders the items, with links made by EditPath.
-	List func(ctx context.Context, by identity.Person, now *spec.Config, query url.Values) (templ.Component, error)
+	List Lister
 	// Detail, if set, renders more about a saved item, above its form.
 	Detail func(ctx context.Context, by identity.Person, now *spec.Config, key string) (templ.Component, error)
 	// Actions, if set, offers another way to add items.
@@ -44,6 +44,16 @@ type Section struct {
 	Preset func(name string) *spec.Document
 	// Posts are the section's own actions, by their paths below its address.
 	Posts map[string]site.Handler
+}
+
+// A Lister renders a section's items for one reader.
+type Lister func(ctx context.Context, by identity.Person, now *spec.Config, query url.Values) (templ.Component, error)
+
+// FromConfig is the Lister of items that show only what the configuration holds.
+func FromConfig(render func(now *spec.Config) templ.Component) Lister {
+	return func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
+		return render(now), nil
+	}
 }
 
 // EditPath is the address of an item's form.

@@ -88,20 +88,17 @@ func (e *editor) sourceName() string {
 
 // live returns the tool in force that the editor is about, or nil.
 func (e *editor) live() *tool.Tool {
-	i := slices.IndexFunc(e.now.Tools, func(t *tool.Tool) bool { return t.Shape == e.key && t.SourceName() == e.sourceName() })
-	if i < 0 {
-		return nil
-	}
-	return e.now.Tools[i]
+	return e.inForce(func(t *tool.Tool) bool { return t.Shape == e.key })
 }
 
-// called returns the tool in force with that name over the editor's source, or nil.
-func (e *editor) called(name string) *tool.Tool {
-	i := slices.IndexFunc(e.now.Tools, func(t *tool.Tool) bool { return t.Name == name && t.SourceName() == e.sourceName() })
-	if i < 0 {
-		return nil
+// inForce finds a tool in force over the editor's source, or returns nil.
+func (e *editor) inForce(wanted func(*tool.Tool) bool) *tool.Tool {
+	for _, t := range e.now.Tools {
+		if wanted(t) && t.SourceName() == e.sourceName() {
+			return t
+		}
 	}
-	return e.now.Tools[i]
+	return nil
 }
 
 func (e *editor) title() string {
@@ -154,7 +151,7 @@ func (p toolPages) edit(c echo.Context, by identity.Person) error {
 	e, err := p.open(c, by)
 	if err != nil {
 		return err
-	} else if t := e.called(c.QueryParam("tool")); t != nil {
+	} else if t := e.inForce(func(t *tool.Tool) bool { return t.Name == c.QueryParam("tool") }); t != nil {
 		return site.Redirect(c, toolPath(t)+"&call="+url.QueryEscape(e.sample.Call))
 	} else if e.sourceName() == "" {
 		return p.site.Page(c, ui.Page{Title: "New adapter", Admin: true}, sourceChoice(e.now))

@@ -10,6 +10,7 @@ import (
 	"bridle/internal/spec"
 	"bridle/internal/tool"
 	"bridle/internal/value"
+	"bridle/web/site"
 	"bridle/web/ui"
 )
 
@@ -112,7 +113,7 @@ func (r *argumentRow) read(c echo.Context) {
 		return
 	}
 	for part, text := range map[string]*string{"mode": &r.mode, "value": &r.given, "name": &r.rename, "description": &r.describe} {
-		if typed := asSent(c.FormValue(r.control(part))); typed != asSent(*text) {
+		if typed := site.AsSent(c.FormValue(r.control(part))); typed != site.AsSent(*text) {
 			*text = strings.TrimSpace(typed)
 		}
 	}

@@ -16,11 +16,12 @@ import (
 	"bridle/internal/tool/schema"
 	"bridle/internal/value"
 	"bridle/internal/view"
+	"bridle/web/site"
 )
 
 // decision reads the card's form. Its edits count only for the digest that was shown.
 func (c Card) decision(form url.Values) (d run.Decision, err error) {
-	d = run.Decision{Verdict: run.Verdict(form.Get("decision")), Digest: form.Get("digest"), Comment: asTyped(form.Get("comment"))}
+	d = run.Decision{Verdict: run.Verdict(form.Get("decision")), Digest: form.Get("digest"), Comment: site.AsSent(form.Get("comment"))}
 	if option := form.Get("option"); option != "" {
 		d.Verdict, d.Comment = run.Answer, strings.TrimSpace(option+"\n"+d.Comment)
 	}
@@ -70,7 +71,7 @@ func (s stepRow) edit(form url.Values) (edit plan.Edit, err error) {
 		}
 	}
 	for _, argument := range s.Arguments {
-		text := strings.TrimSpace(asTyped(form.Get(s.field("value", argument.Name))))
+		text := strings.TrimSpace(site.AsSent(form.Get(s.field("value", argument.Name))))
 		if text == "" || s.rulesFor(argument) == nil {
 			continue
 		}
@@ -142,8 +143,8 @@ func (c Card) editedArguments(form url.Values) (jsontext.Value, error) {
 	}
 	for _, shown := range c.editableArguments() {
 		name := shown.field()
-		text := asTyped(form.Get(name))
-		if !form.Has(name) || text == asTyped(shown.text) {
+		text := site.AsSent(form.Get(name))
+		if !form.Has(name) || text == site.AsSent(shown.text) {
 			continue
 		}
 		field, _ := t.Input.Field(value.Path{shown.name})
@@ -161,6 +162,3 @@ func (c Card) editedArguments(form url.Values) (jsontext.Value, error) {
 	}
 	return value.Encode(args), nil
 }
-
-// asTyped undoes what HTML and forms do to line ends, and does what they do to NUL.
-var asTyped = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace

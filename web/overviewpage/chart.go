@@ -31,15 +31,11 @@ func widthOf(b bar, all []bar) string {
 	return percent(b.size / cmp.Or(longest.size, 1))
 }
 
-func toneOf(outcome string) ui.Tone {
-	return map[run.Outcome]ui.Tone{run.Completed: ui.Good, run.FailedRun: ui.Bad, run.OverBudget: ui.Bad, run.HandedOver: ui.Info}[run.Outcome(outcome)]
-}
-
 func outcomeWords(outcome string) string { return value.Capital(run.Outcome(outcome).Words()) }
 
 // counted makes bars of counts, each linked to the search that a filter of its name gives.
 func (s scope) counted(sums []trace.Sum, filter string, words func(string) string) (bars []bar) {
-	if count(sums) == 0 {
+	if total(sums).Count == 0 {
 		return nil
 	}
 	for _, sum := range sums {
@@ -51,7 +47,7 @@ func (s scope) counted(sums []trace.Sum, filter string, words func(string) strin
 func (s scope) outcomes(o trace.Overview) []bar {
 	bars := s.counted(o.Outcomes, "outcome", outcomeWords)
 	for i := range bars {
-		bars[i].tone = toneOf(o.Outcomes[i].Name)
+		bars[i].tone = ui.OutcomeTone(run.Outcome(o.Outcomes[i].Name))
 	}
 	return bars
 }
@@ -82,7 +78,7 @@ const mostBars = 10
 func (s scope) costs(sums []trace.Sum, filter string) (bars []bar) {
 	for _, sum := range sums[:min(mostBars, len(sums))] {
 		b := bar{label: sum.Name, figure: ui.Number(sum.Tokens) + " tokens", href: s.traces(filter, sum.Name), tone: ui.Info, size: float64(sum.Tokens)}
-		if amount(sums) > 0 {
+		if total(sums).Amount > 0 {
 			b.figure, b.note, b.size = explain.Cost(sum.Amount), b.figure, sum.Amount
 		}
 		bars = append(bars, b)
@@ -108,33 +104,22 @@ func cachedShare(uses []trace.CacheUse) string {
 	return explain.Percent(cached, input)
 }
 
-func tokens(sums []trace.Sum) (n int64) {
+func total(sums []trace.Sum) (all trace.Sum) {
 	for _, sum := range sums {
-		n += sum.Tokens
+		all.Count += sum.Count
+		all.Tokens += sum.Tokens
+		all.Amount += sum.Amount
 	}
-	return n
-}
-
-func count(sums []trace.Sum) (n int64) {
-	for _, sum := range sums {
-		n += sum.Count
-	}
-	return n
-}
-
-func amount(sums []trace.Sum) (total float64) {
-	for _, sum := range sums {
-		total += sum.Amount
-	}
-	return total
+	return all
 }
 
 // mean words the mean of a measure of time.
 func mean(sums []trace.Sum) string {
-	if count(sums) == 0 {
+	all := total(sums)
+	if all.Count == 0 {
 		return "None"
 	}
-	return ui.Duration(time.Duration(amount(sums) / float64(count(sums)) * float64(time.Second)))
+	return ui.Duration(time.Duration(all.Amount / float64(all.Count) * float64(time.Second)))
 }
 
 // A column is one day, with its outcomes stacked.
@@ -164,7 +149,7 @@ func (s scope) columns(days []trace.Day) (columns []column, tallest int64) {
 			height := float64(day.Outcomes[outcome]) / float64(tallest)
 			top -= height
 			c.title += fmt.Sprintf(", %d %s", day.Outcomes[outcome], run.Outcome(outcome).Words())
-			c.blocks = append(c.blocks, block{percent(top), percent(height), toneOf(outcome)})
+			c.blocks = append(c.blocks, block{percent(top), percent(height), ui.OutcomeTone(run.Outcome(outcome))})
 		}
 		columns = append(columns, c)
 	}

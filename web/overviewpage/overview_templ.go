@@ -184,7 +184,7 @@ func overviewPage(s scope, o trace.Overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Tile("Went wrong", fmt.Sprint(count(o.Failures)), "#failures").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Went wrong", fmt.Sprint(total(o.Failures).Count), "#failures").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -196,11 +196,11 @@ func overviewPage(s scope, o trace.Overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Tile("Cost", explain.Cost(amount(o.CostByModel)), "#cost").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Cost", explain.Cost(total(o.CostByModel).Amount), "#cost").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Tile("Tokens", ui.Number(tokens(o.CostByModel)), "#cost").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Tokens", ui.Number(total(o.CostByModel).Tokens), "#cost").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -208,7 +208,7 @@ func overviewPage(s scope, o trace.Overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Tile("Undelivered", fmt.Sprint(count(o.Undelivered)), s.traces("undelivered", "true", "from", "")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Undelivered", fmt.Sprint(total(o.Undelivered).Count), s.traces("undelivered", "true", "from", "")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

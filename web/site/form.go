@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"bridle/internal/value"
+
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 )
@@ -76,3 +78,6 @@ func Number(text string) int64 {
 	n, _ := strconv.ParseInt(text, 10, 64)
 	return n
 }
+
+// AsSent is a text once it has been through a page and back, which changes its line ends and NULs.
+func AsSent(text string) string { return strings.ReplaceAll(value.Newlines(text), "\x00", "\uFFFD") }

@@ -95,8 +95,6 @@ func repositories() adminpage.Section {
 				adminpage.NewField(adminpage.Secret, "token", "Token", "Stored encrypted. It never enters the sandbox."),
 			}
 		},
-		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
-			return repositoryList(now.Document.Repositories), nil
-		},
+		List: adminpage.FromConfig(repositoryList),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -54,12 +55,8 @@ func (r results) day(name, label string) ui.Field {
 
 // narrowed reports whether any of the folded filters is in use.
 func (r results) narrowed() bool {
-	for _, name := range []string{"tool", "model", "skill", "latency", "wait", "min_cost", "from", "to", "tenant", "undelivered"} {
-		if r.query.Get(name) != "" {
-			return true
-		}
-	}
-	return false
+	folded := []string{"tool", "model", "skill", "latency", "wait", "min_cost", "from", "to", "tenant", "undelivered"}
+	return slices.ContainsFunc(folded, func(name string) bool { return r.query.Get(name) != "" })
 }
 
 // link is the same search at another address, from a cursor.
