@@ -44,7 +44,8 @@ func Open(t testing.TB, address string) *Browser {
 
 func find(t testing.TB) string {
 	t.Helper()
-	for _, name := range []string{os.Getenv("BRIDLE_TEST_CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
+	// The headless shell is Chromium without its own windows and menus, and takes half the CPU.
+	for _, name := range []string{os.Getenv("BRIDLE_TEST_CHROMIUM"), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
