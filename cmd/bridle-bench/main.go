@@ -80,37 +80,44 @@ func contend(ctx context.Context) error {
 	if err := a.Start(ctx); err != nil {
 		return err
 	}
-	if err := measure(func() error { return oneRun(ctx, a, person) }); err != nil || os.Getenv("BENCH_WORKLOAD") != "long" {
+	r := &requester{a, person}
+	if err := measure(func() error { return r.oneRun(ctx) }); err != nil || os.Getenv("BENCH_WORKLOAD") != "long" {
 		return err
 	}
 	_, err = a.Traces.Search(ctx, person, trace.Search{}) // this indexes the run, so that its whole storage is counted
 	return err
 }
 
+// A requester is the one person in the benchmark.
+type requester struct {
+	app    *app.App
+	person identity.Person
+}
+
 // oneRun submits a task, approves its plan and waits for its conclusion.
-func oneRun(ctx context.Context, a *app.App, person identity.Person) error {
-	id, err := submit(ctx, a, person)
-	for err == nil {
+func (r *requester) oneRun(ctx context.Context) error {
+	id, err := r.submit(ctx)
+	for done := false; err == nil && !done; {
 		var t view.Task
-		if t, err = a.Tasks.Get(ctx, person, id, time.Minute, nil); err == nil && t.Status == run.Waiting {
-			err = approve(ctx, a, person, &t.Approvals[0])
-		} else if t.Outcome == run.Completed {
-			return nil
-		} else if t.Status == run.Finished {
-			return fmt.Errorf("a run did not complete: %s", t.Conclusion)
+		if t, err = r.app.Tasks.Get(ctx, r.person, id, time.Minute, nil); err == nil {
+			done, err = r.answer(ctx, &t)
 		}
 	}
 	return err
 }
 
-func submit(ctx context.Context, a *app.App, person identity.Person) (uuid.UUID, error) {
-	t, err := a.Tasks.Submit(ctx, person, task.Submission{Agent: "reviewer", Text: "Review the records and tell me whether anything needs a change."})
+func (r *requester) submit(ctx context.Context) (uuid.UUID, error) {
+	t, err := r.app.Tasks.Submit(ctx, r.person, task.Submission{Agent: "reviewer", Text: "Review the records and tell me whether anything needs a change."})
 	return t.ID, err
 }
 
-func approve(ctx context.Context, a *app.App, person identity.Person, plan *view.Approval) error {
-	_, err := a.Inbox.Decide(ctx, person, plan.ID, run.Decision{Verdict: run.Approve, Digest: plan.Digest})
-	return err
+func (r *requester) answer(ctx context.Context, t *view.Task) (done bool, err error) {
+	if t.Status == run.Waiting {
+		_, err = r.app.Inbox.Decide(ctx, r.person, t.Approvals[0].ID, run.Decision{Verdict: run.Approve, Digest: t.Approvals[0].Digest})
+	} else if t.Status == run.Finished && t.Outcome != run.Completed {
+		err = fmt.Errorf("a run did not complete: %s", t.Conclusion)
+	}
+	return t.Status == run.Finished, err
 }
 
 func measure(one func() error) error {

@@ -69,10 +69,10 @@ var wires = model.NewClient(model.Wires{spec.Chat: chat.Wire{}, spec.Responses: 
 
 // send waits out a rate limit. A reply that is of no use still shows that the request was taken, if the server counted it.
 func send(t *testing.T, m spec.Model, n int, body []byte) (usage run.Usage) {
-	reply, failure := wires.Complete(t.Context(), model.Request{Model: m, Body: splice.Body{string(body)}})
+	reply, failure := wires.Complete(t.Context(), &model.Request{Model: m, Body: splice.Body{string(body)}})
 	for tries := 0; failure != nil && failure.Busy && tries < 10; tries++ {
 		time.Sleep(cmp.Or(failure.RetryAfter, 20*time.Second))
-		reply, failure = wires.Complete(t.Context(), model.Request{Model: m, Body: splice.Body{string(body)}})
+		reply, failure = wires.Complete(t.Context(), &model.Request{Model: m, Body: splice.Body{string(body)}})
 	}
 	if failure == nil {
 		usage = reply.Usage

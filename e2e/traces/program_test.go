@@ -134,9 +134,10 @@ func TestACollectorThatNeverAnswersHoldsNothingUp(t *testing.T) {
 	t.Parallel()
 	model, server, got := NewModel(t), NewServer(t), make(chan string, 100)
 	endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		got <- string(body)
-		<-r.Context().Done()
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "chat scripted") { // the run's span may come alone before it
+			got <- string(body)
+			<-r.Context().Done()
+		}
 	}))
 	t.Cleanup(endpoint.Close)
 	bridle := Serve(t, []string{

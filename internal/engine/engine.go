@@ -48,7 +48,7 @@ type Gate interface {
 // Models encodes and sends model requests.
 type Models interface {
 	NewEncoder() *model.Encoder
-	Complete(context.Context, model.Request) (*run.Replied, *run.ModelError)
+	Complete(context.Context, *model.Request) (*run.Replied, *run.ModelError)
 }
 
 // Parts are what an Engine is made of.

@@ -82,7 +82,7 @@ func (r *rig) Work(_ projection.Work, work func(context.Context)) bool {
 	return true
 }
 
-func (r *rig) Complete(ctx context.Context, _ model.Request) (*run.Replied, *run.ModelError) {
+func (r *rig) Complete(ctx context.Context, _ *model.Request) (*run.Replied, *run.ModelError) {
 	r.asked.Add(1)
 	select {
 	case reply := <-r.replies:

@@ -22,7 +22,6 @@ type lastRequest struct {
 	builder prompt.Builder
 	encoder *model.Encoder
 	splicer splice.Splicer
-	pieces  []run.Piece
 }
 
 func (w *worker) lastRequest(r *run.Run) *lastRequest {
@@ -30,7 +29,7 @@ func (w *worker) lastRequest(r *run.Run) *lastRequest {
 		last := &lastRequest{encoder: w.Models.NewEncoder()}
 		if recorded := r.Last(); recorded != nil {
 			body, _ := recorded.Bytes() // without it the next request is merely stored whole
-			last.splicer.Last, last.pieces = splice.Body{string(body)}, recorded.AllPieces()
+			last.splicer.Last = splice.Body{string(body)}
 		}
 		w.lastRequests[r.ID] = last
 	}
@@ -54,15 +53,11 @@ func (w *worker) modelRequest(g run.Generate) []operation {
 	last.builder.MostImages = m.ImageLimit()
 	p := last.builder.Build(g, w.log.Facts)
 	request := last.encoder.Encode(m, p)
-	kept := 0
-	for kept < min(len(last.pieces), len(p.Pieces)) && last.pieces[kept] == p.Pieces[kept] {
-		kept++
-	}
+	kept := r.Last().SharedPieces(p.Pieces)
 	w.log.Add(run.Record{Run: r.ID, Event: &run.Requested{
 		Purpose: g.Purpose, Model: m.Name, Body: last.splicer.Splice(request.Body, r.ShownWhole), Size: request.Body.Size() + p.ImageWeight, Opening: p.Opening,
 		KeptPieces: kept, Pieces: slices.Clone(p.Pieces[kept:]), LeftOut: p.LeftOut,
 	}})
-	last.pieces = p.Pieces
 
 	if p.ImageWeight > 0 {
 		request.Fetch = func(ctx context.Context, image content.Part) ([]byte, error) {

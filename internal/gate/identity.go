@@ -28,6 +28,9 @@ type tokens struct {
 	signed map[tokenKey]token
 }
 
+// mostTokens is enough for the tasks that call again within a second. A crowd that calls once each would only fill the map.
+const mostTokens = 128
+
 type tokenKey struct {
 	task, tool, audience string
 	expires              int64
@@ -41,7 +44,7 @@ type token struct {
 func (t *tokens) sign(keys *auth.Keys, c identity.Claims) (string, error) {
 	key := tokenKey{c.Task, c.Tool, c.Audience, c.Expires}
 	t.mu.Lock()
-	if t.second != c.IssuedAt {
+	if t.second != c.IssuedAt || len(t.signed) >= mostTokens {
 		t.second, t.signed = c.IssuedAt, map[tokenKey]token{}
 	}
 	signed := t.signed

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -78,22 +77,20 @@ type Request struct {
 // longestReply ends a reply that trickles for ever.
 const longestReply = time.Hour
 
-var errIdle, errEndless = errors.New("idle"), errors.New("endless")
+var errIdle, errEndless, errOutOfTime = errors.New("idle"), errors.New("endless"), errors.New("out of time")
 
 // Complete makes one attempt at a request. An error has the usage of whatever the model had written.
-func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *run.ModelError) {
-	if request.Within > 0 {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, request.Within)
-		defer stop()
-	}
+func (c *Client) Complete(ctx context.Context, request *Request) (*run.Replied, *run.ModelError) {
 	sending, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	if request.Within > 0 {
+		defer time.AfterFunc(request.Within, func() { cancel(errOutOfTime) }).Stop()
+	}
 	patience, began := request.Model.Patience(), time.Now()
 	idle := time.AfterFunc(patience, func() { cancel(errIdle) })
 	defer idle.Stop()
 	draft := &Draft{Offers: request.Offers, onText: request.OnText, SendBack: value.Object{}}
-	reply, err := c.exchange(sending, &request, draft, func(done bool) {
+	reply, err := c.exchange(sending, request, draft, func(done bool) {
 		if done { // only the end of the body is left, which lets the connection be used again
 			patience = 100 * time.Millisecond
 		} else if time.Since(began) > longestReply {
@@ -105,7 +102,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 	switch {
 	case err == nil:
 		return reply, nil
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || errors.Is(context.Cause(sending), errOutOfTime):
 		failure = &run.ModelError{Cause: "The request was ended by Bridle.", Interrupted: true}
 	case errors.Is(context.Cause(sending), errIdle):
 		failure = retryable("%s sent nothing for %s.", request.Model.BaseURL, request.Model.Patience())
@@ -118,7 +115,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (*run.Replied, *
 		}
 	}
 	if draft.size()+draft.Usage.Tokens() > 0 {
-		failure.Usage = draft.spent(&request)
+		failure.Usage = draft.spent(request)
 	}
 	return nil, failure
 }
@@ -138,9 +135,13 @@ func carrying(ctx context.Context, r *Request) option.Middleware {
 // each stream. An Idempotency-Key with no value, which is not sent, asks Go for that. Go does not if it finds
 // out while it writes the body.
 func replayable(request *http.Request, send option.MiddlewareNext) (*http.Response, error) {
-	// openai-go describes this machine in seven headers, which no server needs.
-	maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
-	request.Header["Idempotency-Key"] = nil
+	header := http.Header{"Idempotency-Key": nil}
+	for name, values := range request.Header {
+		if !strings.HasPrefix(name, "X-Stainless-") { // openai-go describes this machine in seven headers, which no server needs
+			header[name] = values
+		}
+	}
+	request.Header = header
 	if request.GetBody == nil {
 		return send(request)
 	}

@@ -37,7 +37,7 @@ func (f *Form) suits(m *spec.Model) bool {
 }
 
 // Encode returns a request. Later calls leave its body untouched.
-func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) Request {
+func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) *Request {
 	wire := e.wires.of(m)
 	if e.body == nil || !e.form.suits(&m) {
 		*e = Encoder{wires: e.wires, form: Form{Model: m, Preset: m.Provider(), mark: markOf(m), firstUse: map[string]int{}}}
@@ -50,7 +50,7 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) Request {
 		body = append(body, e.section(body, wire, message))
 	}
 	e.messages, e.body = p.Messages, append(body, e.tail)
-	request := Request{Model: m, Body: e.body, Offers: p.Tools, ImageWeight: p.ImageWeight, mark: e.form.mark}
+	request := &Request{Model: m, Body: e.body, Offers: p.Tools, ImageWeight: p.ImageWeight, mark: e.form.mark}
 	if e.form.Preset.Claude {
 		request.Body = e.withBreakpoints(wire)
 	}

@@ -32,7 +32,7 @@ func replaying(f *testing.F) func(api spec.API, stream []byte) (*run.Replied, *r
 	f.Cleanup(func() { client.Close(); server.Close() })
 	return func(api spec.API, stream []byte) (*run.Replied, *run.ModelError) {
 		next.Store(&stream)
-		return client.Complete(ctx, model.Request{Model: spec.Model{BaseURL: server.URL, API: api}, Body: splice.Body{"{}"}, Offers: offers, OnText: func(string) {}})
+		return client.Complete(ctx, &model.Request{Model: spec.Model{BaseURL: server.URL, API: api}, Body: splice.Body{"{}"}, Offers: offers, OnText: func(string) {}})
 	}
 }
 

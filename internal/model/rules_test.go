@@ -69,7 +69,7 @@ func TestThinkingIsNotStreamedAsText(t *testing.T) {
 	server := httptest.NewServer(streaming([]byte(events(text("<th"), text("ink>private</thi"), text("nk>Hel"), text("lo"), "[DONE]")), 99))
 	defer server.Close()
 	shown := ""
-	reply, _ := newClient().Complete(t.Context(), model.Request{Model: spec.Model{BaseURL: server.URL}, OnText: func(s string) { shown += s }})
+	reply, _ := newClient().Complete(t.Context(), &model.Request{Model: spec.Model{BaseURL: server.URL}, OnText: func(s string) { shown += s }})
 	if shown != "Hello" || reply.Reasoning != "private" {
 		t.Errorf("showed %q of %+v", shown, reply)
 	}
@@ -209,7 +209,7 @@ func TestAKeptConnectionThatWasClosedCostsNoAttempt(t *testing.T) {
 	defer server.Close()
 	client := newClient()
 	for _, size := range []int{2, 2, 2, 16 << 20, 16 << 20, 16 << 20} { // a long one is still being written when the connection closes
-		if _, err := client.Complete(t.Context(), model.Request{Model: spec.Model{BaseURL: server.URL}, Body: splice.Body{strings.Repeat(" ", size)}}); err != nil {
+		if _, err := client.Complete(t.Context(), &model.Request{Model: spec.Model{BaseURL: server.URL}, Body: splice.Body{strings.Repeat(" ", size)}}); err != nil {
 			t.Fatal(err)
 		}
 	}

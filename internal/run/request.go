@@ -83,6 +83,22 @@ func (q *Request) AllPieces() (pieces []Piece) {
 	return pieces
 }
 
+// SharedPieces counts the pieces with which both q, which may be nil, and the next request begin.
+func (q *Request) SharedPieces(next []Piece) (shared int) {
+	if q != nil {
+		shared = min(len(next), q.KeptPieces+len(q.Pieces))
+	}
+	for i := shared - 1; i >= 0; i-- {
+		for i < q.KeptPieces {
+			q = q.before
+		}
+		if q.Pieces[i-q.KeptPieces] != next[i] {
+			shared = i
+		}
+	}
+	return shared
+}
+
 func (e *Requested) apply(t *Task, r *Run) {
 	q := &Request{Requested: e, N: len(t.Requests) + 1, Run: r, Sent: t.Now, before: r.last, asked: t.Seq}
 	t.Requests = append(t.Requests, q)

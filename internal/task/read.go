@@ -16,8 +16,8 @@ import (
 	"bridle/internal/view"
 )
 
-// lookEvery backs up hints, which can be lost.
-const lookEvery = 2 * time.Second
+// lookEvery backs up hints, which are lost if a node dies just after a commit.
+const lookEvery = 10 * time.Second
 
 // Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.
 func (s *Service) Get(ctx context.Context, by identity.Person, id uuid.UUID, patience time.Duration, hurry <-chan struct{}) (t view.Task, err error) {
