@@ -37,8 +37,8 @@ race: ## Run the tests COUNT times under the race detector
 	go test -race -count $(COUNT) -parallel 6 -timeout 0 ./...
 
 bench: ## Measure everything in docs/performance.md, in over an hour
-	bench/run -tools=1
-	bench/run -workloads=throughput,step dbos bridle
+	bench/run -tools=1 -repeat=5
+	bench/run -repeat=5 -workloads=throughput,step dbos bridle
 	go test -p 1 ./e2e/speed ./e2e/knowledge ./e2e/workspace ./e2e/cost ./e2e/files ./e2e/admin ./e2e/triggers -run '^$$' \
 		-bench 'History|Waiting|Wide|Soak|Latency|Hundred|Accounts|Attachment|Changes|Storm' -benchtime 1x -timeout 0
 

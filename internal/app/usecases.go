@@ -46,7 +46,7 @@ func (a *App) openUseCases(ctx context.Context) error {
 	a.Admin = &admin.Service{Config: a.Config, Sources: a.sources, OAuth: a.oauth, Credentials: a.credentials, Hub: a.Hub, Log: a.Log, Queries: a.queries, Guard: requirements}
 	a.Config.Followers = []config.Follower{a.credentials.Follow, scenario.Follow}
 	a.Config.Watcher = playbook.EndChanged
-	a.Traces = &trace.Service{Pool: a.Pool, Journal: a.Journal, Config: a.Config, Hub: a.Hub, Log: a.Log, Observe: observer.Observe}
+	a.Traces = &trace.Service{Pool: a.Pool, Journal: a.Journal, Config: a.Config, Log: a.Log, Observe: observer.Observe}
 	a.Erasure = &erasure.Service{
 		Pool: a.Pool, Journal: a.Journal, Config: a.Config, People: a.People, Traces: a.Traces, Workspaces: a.Files, Disk: a.disk, Hub: a.Hub, Log: a.Log,
 	}

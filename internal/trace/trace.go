@@ -19,7 +19,6 @@ import (
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/journal"
-	"bridle/internal/live"
 	"bridle/internal/run/mask"
 	"bridle/internal/spec"
 	"bridle/internal/trace/explain"
@@ -31,7 +30,6 @@ type Service struct {
 	Pool    *pgxpool.Pool
 	Journal *journal.Journal
 	Config  *config.Store
-	Hub     *live.Hub
 	Log     *slog.Logger
 	// Observe is shown each task once its events after the first so many have been indexed.
 	Observe func(ctx context.Context, t *explain.Timeline, after int)
