@@ -24,7 +24,7 @@ type RefInput struct {
 }
 
 func (in RefInput) ref() spec.Ref {
-	return spec.Ref{Section: in.Section, Key: ByName{in.Name}.unescaped()} // a tool with no name goes by its source, which has a slash
+	return spec.Ref{Section: in.Section, Key: in.Name}
 }
 
 type removeInput struct {

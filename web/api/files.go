@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/identity"
@@ -18,12 +16,6 @@ import (
 type taskFileInput struct {
 	site.ByID
 	Path string `path:"path"`
-}
-
-// Resolve takes the path from the decoded address, since echo decodes only some parameters.
-func (in *taskFileInput) Resolve(c huma.Context) []error {
-	_, in.Path, _ = strings.Cut(c.URL().Path, "/files/")
-	return nil
 }
 
 type imageInput struct {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
@@ -21,14 +20,6 @@ type handler[In, Out any] = func(context.Context, identity.Person, *In) (Out, er
 // A ByName is the input of a call on one thing that has a name.
 type ByName struct {
 	Name string `path:"name"`
-}
-
-// unescaped is needed because the router leaves a path as it came when a name holds a slash.
-func (in ByName) unescaped() string {
-	if name, err := url.PathUnescape(in.Name); err == nil {
-		return name
-	}
-	return in.Name
 }
 
 // An idAndBody is the input of a change to one thing.
@@ -54,7 +45,7 @@ func byID[Out any](use func(context.Context, identity.Person, uuid.UUID) (Out, e
 // byName calls a use case with the name in the address.
 func byName[Out any](use func(context.Context, identity.Person, string) (Out, error)) handler[ByName, Out] {
 	return func(ctx context.Context, by identity.Person, in *ByName) (Out, error) {
-		return use(ctx, by, in.unescaped())
+		return use(ctx, by, in.Name)
 	}
 }
 

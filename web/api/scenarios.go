@@ -76,7 +76,7 @@ func Scenarios(s *site.Site, scenarios *scenario.Service) {
 		})
 	site.RawOperation(s, "GET /scenarios/{name}", "Get a saved scenario's file",
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Raw, error) {
-			file, err := scenarios.Source(ctx, by, in.unescaped())
+			file, err := scenarios.Source(ctx, by, in.Name)
 			return site.Raw{Type: "application/yaml", Body: []byte(file), Version: scenario.Version(file)}, err
 		})
 	site.Operation(s, "POST /tasks/{id}/scenario", "Turn a finished task into a scenario's file, without saving it",
@@ -89,7 +89,7 @@ func Scenarios(s *site.Site, scenarios *scenario.Service) {
 		})
 	site.Operation(s, "DELETE /scenarios/{name}", "Remove a saved scenario",
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, scenarios.Remove(ctx, by, in.unescaped())
+			return site.Done{}, scenarios.Remove(ctx, by, in.Name)
 		})
 }
 
@@ -99,11 +99,11 @@ func Drafts(s *site.Site, scenarios *scenario.Service) {
 	site.Operation(s, "GET /drafts/{name}", "Get a draft, with what it would change and what must pass first", byName(scenarios.Review))
 	site.Operation(s, "PUT /drafts/{name}", "Save configuration as a draft",
 		func(ctx context.Context, by identity.Person, in *draftInput) (site.Done, error) {
-			return site.Done{}, scenarios.SaveDraft(ctx, by, scenario.DraftEdit{Name: in.unescaped(), File: string(in.RawBody), From: in.From})
+			return site.Done{}, scenarios.SaveDraft(ctx, by, scenario.DraftEdit{Name: in.Name, File: string(in.RawBody), From: in.From})
 		})
 	site.Operation(s, "DELETE /drafts/{name}", "Discard a draft",
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, scenarios.Discard(ctx, by, in.unescaped())
+			return site.Done{}, scenarios.Discard(ctx, by, in.Name)
 		})
 	site.Operation(s, "POST /drafts/{name}/publish", "Make a draft live",
 		func(ctx context.Context, by identity.Person, in *publishInput) (admin.Applied, error) {
@@ -111,6 +111,6 @@ func Drafts(s *site.Site, scenarios *scenario.Service) {
 			if in.Body != nil {
 				override = in.Body.Override
 			}
-			return scenarios.Publish(ctx, by, in.unescaped(), override)
+			return scenarios.Publish(ctx, by, in.Name, override)
 		})
 }

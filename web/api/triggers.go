@@ -37,7 +37,7 @@ func Triggers(s *site.Site, triggers *trigger.Service) {
 	site.Operation(s, "GET /triggers/{name}/calls", "List a trigger's latest calls, with what became of each", byName(triggers.Status))
 	site.Operation(s, "GET /triggers/{name}/calls/{call}", "Get a call's body, and what the trigger's expressions now make of it",
 		func(ctx context.Context, by identity.Person, in *previewInput) (trigger.Preview, error) {
-			return triggers.Preview(ctx, by, in.unescaped(), site.ID(in.Call), nil)
+			return triggers.Preview(ctx, by, in.Name, site.ID(in.Call), nil)
 		})
 }
 
@@ -53,11 +53,11 @@ func Channels(s *site.Site, app *slackapp.Service) {
 	site.Operation(s, "GET /channels/{name}", "Say how a channel's socket is doing, and which tasks it has not been told of", byName(app.Status))
 	site.Operation(s, "POST /channels/{name}/test", "Try a channel's tokens and scopes, and send the caller a direct message",
 		func(ctx context.Context, by identity.Person, in *ByName) (channelTest, error) {
-			findings, err := app.Test(ctx, by, in.unescaped())
+			findings, err := app.Test(ctx, by, in.Name)
 			return channelTest{findings}, err
 		})
 	site.Operation(s, "POST /channels/{name}/resend", "Try again now to send all that has not reached a channel",
 		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, app.Resend(ctx, by, in.unescaped())
+			return site.Done{}, app.Resend(ctx, by, in.Name)
 		})
 }

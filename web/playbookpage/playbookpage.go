@@ -4,7 +4,6 @@ package playbookpage
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,8 +42,7 @@ func Mount(s *site.Site, playbooks *playbook.Service, operator *admin.Service) {
 
 func (p pages) find(c echo.Context, by identity.Person) (task.Playbook, error) {
 	all, err := p.playbooks.Tasks.Playbooks(c.Request().Context(), by)
-	name, _ := url.PathUnescape(c.Param("name"))
-	if i := slices.IndexFunc(all, func(p task.Playbook) bool { return p.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(all, func(p task.Playbook) bool { return p.Name == c.Param("name") }); i >= 0 {
 		return all[i], nil
 	}
 	return task.Playbook{}, cmp.Or(err, fault.NotFound("playbook"))

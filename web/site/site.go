@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 	"github.com/danielgtaylor/huma/v2"
@@ -57,7 +58,7 @@ func New(people *people.Service, hub *live.Hub, memory *quota.Memory, log *slog.
 			log.Error("a request panicked", "error", err, "stack", string(stack))
 			return err
 		},
-	}), guard)
+	}), guard, decodeParams)
 	for _, asset := range []static.Asset{static.Style, static.Script, static.Icon} {
 		s.Echo.GET(asset.Path, func(c echo.Context) error {
 			c.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
@@ -85,6 +86,19 @@ func guard(next echo.HandlerFunc) echo.HandlerFunc {
 		c.Response().Writer = timedWriter{c.Response().Writer}
 		if crossOrigin.Check(c.Request()) != nil {
 			return echo.NewHTTPError(http.StatusForbidden, "This request came from another site.")
+		}
+		return next(c)
+	}
+}
+
+// decodeParams makes up for echo, which leaves a path's parameters encoded if the client did not encode them just as Go would.
+func decodeParams(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if params := c.ParamValues(); c.Request().URL.RawPath != "" {
+			for i := range params {
+				params[i], _ = url.PathUnescape(params[i]) // the server has parsed the address
+			}
+			c.SetParamValues(params...)
 		}
 		return next(c)
 	}
