@@ -11,7 +11,7 @@ import (
 
 const approvalListOpenOfTasks = `-- name: ApprovalListOpenOfTasks :many
 SELECT a.task, a.n, a.tenant, a.requester, a.requester_name, a.agent, a.trial, a.kind, a.state, a.summary, a.digest, a.subject, a.voters, a.opened_at, a.expires_at, a.closed_at, a.awaits, a.decision FROM unnest((SELECT $1::uuid[])) AS t (id),
-    LATERAL (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, voters, opened_at, expires_at, closed_at, awaits, decision FROM approvals WHERE task = t.id AND state = 'open' ORDER BY n) AS a
+    LATERAL (SELECT task, n, tenant, requester, requester_name, agent, trial, kind, state, summary, digest, subject, voters, opened_at, expires_at, closed_at, awaits, decision FROM approvals WHERE task = t.id AND state = 'open' ORDER BY n) AS a ORDER BY a.n
 `
 
 // The inner SELECT hides the list's length. PostgreSQL would otherwise plan this afresh each time, which takes five times as long as running it.

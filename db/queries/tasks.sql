@@ -13,4 +13,4 @@ SELECT digest, task FROM submissions WHERE requester = $1 AND key = $2;
 -- name: ApprovalListOpenOfTasks :many
 -- The inner SELECT hides the list's length. PostgreSQL would otherwise plan this afresh each time, which takes five times as long as running it.
 SELECT a.* FROM unnest((SELECT @tasks::uuid[])) AS t (id),
-    LATERAL (SELECT * FROM approvals WHERE task = t.id AND state = 'open' ORDER BY n) AS a;
+    LATERAL (SELECT * FROM approvals WHERE task = t.id AND state = 'open' ORDER BY n) AS a ORDER BY a.n;

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"unique"
 
 	"bridle/internal/prompt"
 	"bridle/internal/run"
@@ -24,7 +25,8 @@ type Encoder struct {
 
 	offers []run.Offer
 	json   bool
-	tail   string
+	// The runs of one agent share these two sections, for as long as any holds their handles.
+	system, tail unique.Handle[string]
 }
 
 // NewEncoder returns an Encoder that has written nothing.
@@ -49,7 +51,7 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) *Request {
 	for _, message := range p.Messages[kept:] {
 		body = append(body, e.section(body, wire, message))
 	}
-	e.messages, e.body = p.Messages, append(body, e.tail)
+	e.messages, e.body = p.Messages, append(body, e.tail.Value())
 	request := &Request{Model: m, Body: e.body, Offers: p.Tools, ImageWeight: p.ImageWeight, mark: e.form.mark}
 	if e.form.Preset.Claude {
 		request.Body = e.withBreakpoints(wire)
@@ -58,11 +60,11 @@ func (e *Encoder) Encode(m spec.Model, p prompt.Prompt) *Request {
 }
 
 func (e *Encoder) setTail(wire Wire, p prompt.Prompt) {
-	if e.tail != "" && e.json == p.JSON && len(e.offers) == len(p.Tools) && (len(p.Tools) == 0 || &e.offers[0] == &p.Tools[0]) {
+	if e.tail != (unique.Handle[string]{}) && e.json == p.JSON && len(e.offers) == len(p.Tools) && (len(p.Tools) == 0 || &e.offers[0] == &p.Tools[0]) {
 		return
 	}
 	tail := wire.Tail(&e.form, p)
-	e.offers, e.json, e.tail = p.Tools, p.JSON, value.Shared(string(tail))
+	e.offers, e.json, e.tail = p.Tools, p.JSON, unique.Make(string(tail))
 	if e.form.Preset.Claude { // the tools come first in what it reads
 		e.messages, e.marks = nil, []mark{markOf(e.form.Model).after(tail)}
 	}
@@ -99,7 +101,8 @@ func (e *Encoder) section(body splice.Body, wire Wire, message prompt.Message) s
 		e.marks = append(e.marks, f.mark)
 	}
 	if message.Role == prompt.System {
-		return value.Shared(string(out))
+		e.system = unique.Make(string(out))
+		return e.system.Value()
 	}
 	return string(out)
 }

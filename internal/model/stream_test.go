@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -164,4 +166,28 @@ func TestOnlyTheConfiguredKeyIsSent(t *testing.T) {
 
 func newClient() *model.Client {
 	return model.NewClient(model.Wires{spec.Chat: chat.Wire{}, spec.Responses: responses.Wire{}, spec.Anthropic: anthropic.Wire{}})
+}
+
+func TestASignatureThatCannotBeReadIsNotSentBack(t *testing.T) {
+	var m spec.Model
+	reply, _ := complete(t, &m, streaming([]byte(events(call(`"id":"a","function":{"name":"bench_list"},"extra_content":{"a":1,"a":2}`), "[DONE]")), 99))
+	if body := newClient().NewEncoder().Encode(m, after(reply)).Body.String(); strings.Contains(body, "extra_content") {
+		t.Errorf("the next request is %s", body)
+	}
+}
+
+func TestRunsThatStartFarApartShareTheirRulesAndTools(t *testing.T) {
+	long := strings.Repeat("word ", 100)
+	p := prompt.Prompt{Messages: []prompt.Message{{Role: prompt.System, Text: long}}, Tools: []run.Offer{{Name: "a", Description: long, Parameters: []byte("{}")}}}
+	encoder := newClient().NewEncoder()
+	first := encoder.Encode(spec.Model{}, p).Body
+	runtime.GC()
+	runtime.GC()
+	second := newClient().NewEncoder().Encode(spec.Model{}, p).Body
+	for _, section := range []int{1, 2} {
+		if reflect.ValueOf(first[section]).Pointer() != reflect.ValueOf(second[section]).Pointer() {
+			t.Errorf("each run has its own %s", first[section])
+		}
+	}
+	runtime.KeepAlive(encoder)
 }

@@ -3,11 +3,12 @@
 package prompt
 
 import (
+	"unique"
+
 	"github.com/tidwall/gjson"
 
 	"bridle/internal/content"
 	"bridle/internal/run"
-	"bridle/internal/value"
 )
 
 // A Role is who speaks in a message.
@@ -57,6 +58,8 @@ type Builder struct {
 	allowance allowance
 	key       openingKey
 	opening   Prompt
+	// The runs of one agent share their system message, for as long as any holds its handle.
+	system unique.Handle[string]
 }
 
 // openingKey holds all that the opening depends on and that can change while a worker's facts stand.
@@ -96,7 +99,8 @@ func (b *Builder) build(g run.Generate, f run.Facts) Prompt {
 		b.opening.addEvidence(r, f)
 		b.opening.addSummary(r)
 		b.opening.measure()
-		b.opening.Messages[0].Text = value.Shared(b.opening.Messages[0].Text)
+		b.system = unique.Make(b.opening.Messages[0].Text)
+		b.opening.Messages[0].Text = b.system.Value()
 		for _, file := range r.Files { // they follow their plan, and no compaction shortens them
 			b.opening.Opening += min(len(file.Latest().Content()), r.Room(agent)/2/len(r.Files))
 		}

@@ -16,7 +16,7 @@ import (
 	"bridle/internal/view"
 )
 
-// lookEvery backs up hints, which are lost if a node dies just after a commit.
+// lookEvery backs up hints, of which only another node's can be lost, and only when it or the database fails.
 const lookEvery = 10 * time.Second
 
 // Get returns a task, after waiting up to patience for it to stop running. Closing hurry ends the wait.

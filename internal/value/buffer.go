@@ -23,8 +23,8 @@ func (b *Buffer) Return() { buffers.Put(b) }
 // worthSharing is the shortest text that Shared looks for.
 const worthSharing = 256
 
-// Shared returns a copy of a text, which equal texts can share. A thousand runs of one agent then hold its
-// instructions and its list of tools once.
+// Shared returns a copy of a text. If anyone holds a unique.Handle of that text, as a run does of its
+// instructions and its list of tools, it is their copy.
 func Shared(text string) string {
 	if len(text) < worthSharing {
 		return strings.Clone(text)

@@ -170,8 +170,10 @@ func (r *reader) callFragment(fragment gjson.Result) {
 		c.Name += name
 	}
 	c.Arguments.WriteString(model.ArgumentText(arguments))
-	if extra.IsObject() {
-		c.SendBack = value.Object{"extra_content": value.OfText(extra.Raw)}
+	if !extra.IsObject() {
+		return
+	} else if object, err := value.ParseObject([]byte(extra.Raw)); err == nil {
+		c.SendBack = value.Object{"extra_content": object}
 	}
 }
 
