@@ -141,7 +141,7 @@ func (w *wordFile) runLook(properties element, l look) look {
 			l.raised, l.lowered = e.attr("val") == "superscript", e.attr("val") == "subscript"
 		case "position": // in half points. Less only sets text straight beside a picture or an equation.
 			shift, _ := strconv.Atoi(e.attr("val"))
-			l.raised = l.raised || shift >= 5
+			l.raised, l.nudgedDown = l.raised || shift >= 5, shift <= -2
 		case "rFonts":
 			l.font = cmp.Or(e.attr("ascii"), e.attr("hAnsi"), l.font)
 		}

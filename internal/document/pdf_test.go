@@ -59,6 +59,7 @@ func TestPDF(t *testing.T) {
 		{at(700, 50, "1.", 70, "First") + at(688, 50, "2.", 70, "Second"), "1. First\n2. Second"},
 		{at(700, 50, "a long-") + at(688, 50, "term HR-") + at(676, 50, "204"), "a long-\nterm HR-204"},
 		{"BT /F 10 Tf 50 700 Td (10) Tj /F 6 Tf 4 Ts (-6) Tj /F 10 Tf 0 Ts (, not 106) Tj ET", "10⁻⁶, not 106"},
+		{"BT /F 12 Tf 50 700 Td (log) Tj /F 9.6 Tf -1 Ts (10) Tj /F 12 Tf 0 Ts (8 of H) Tj /F 7 Tf -4 Ts (2) Tj /F 12 Tf 0 Ts (O, size 4) Tj /F 7 Tf (2) Tj ET", "log₁₀8 of H₂O, size 42"},
 		{at(700, 50, "3014 days") + "50 703 11 0.5 re f 62 698 40 0.5 re f", "~~30~~14 days"},
 		{at(700, 50, "3014 days") + "%/Annots[<</Subtype/StrikeOut/Rect[50 698 61 709]/QuadPoints[50 709 61 709 50 698 61 698]>>]", "~~30~~14 days"},
 		{at(700, 50, "On a grid") + "0 703 600 0.5 re f", "On a grid"},

@@ -63,7 +63,7 @@ func (r *pageReader) glyphs(count int) (glyphs []glyph, unknown int) {
 func (r *pageReader) readWords(count int) (known, unknown int) {
 	glyphs, unknown := r.glyphs(count)
 	glyphs = r.placeAccents(glyphs)
-	r.markRaised(glyphs)
+	r.markShifted(glyphs)
 	r.markJoints(glyphs)
 	var spelled [][]glyph
 	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
@@ -146,25 +146,30 @@ func (r *pageReader) baseline(g glyph) float64 {
 	return r.upright.box(box{origin.X, origin.Y, origin.X, origin.Y}).bottom
 }
 
-// markRaised finds the digits that stand above the line, as in 10⁶, and the sign before them.
-func (r *pageReader) markRaised(glyphs []glyph) {
+// markShifted finds the digits that stand above or below the line, as in 10⁶ and H₂O, and the sign before them.
+func (r *pageReader) markShifted(glyphs []glyph) {
 	isSign := func(g glyph) bool { return strings.ContainsRune("-−–+", g.char) }
 	for i, base := 1, 0; i < len(glyphs); i++ {
 		g := &glyphs[i]
-		if !glyphs[i-1].look.raised {
+		if last := glyphs[i-1].look; !last.raised && !last.lowered {
 			base = i - 1
 		} else if own, before := r.boxOf(g), r.boxOf(&glyphs[i-1]); math.Abs(own.left-before.right) < 0.12*own.height() {
-			g.spaced = false // PDFium took the step down for a new line
+			g.spaced = false // PDFium took the step back for a new line
 		}
 		if !unicode.IsDigit(g.char) && (!isSign(*g) || i+1 == len(glyphs) || !unicode.IsDigit(glyphs[i+1].char)) {
 			continue
 		}
 		own, on, before := r.boxOf(g), r.boxOf(&glyphs[base]), r.boxOf(&glyphs[i-1])
-		smaller := own.height() < 0.95*on.height() || unicode.IsDigit(glyphs[base].char) && own.height() < 1.05*on.height()
-		if smaller && own.bottom > on.bottom+0.15*on.height() && own.bottom < on.top && math.Abs(own.left-before.right) < 0.2*on.height() &&
-			r.baseline(*g) > r.baseline(glyphs[base])+0.2*own.height() {
-			g.look.raised, g.spaced = true, false
+		if own.bottom >= on.top || own.top <= on.bottom || math.Abs(own.left-before.right) >= 0.2*on.height() {
+			continue
 		}
+		smaller := own.height() < 0.95*on.height()
+		if own.bottom > on.bottom+0.15*on.height() && (smaller || unicode.IsDigit(glyphs[base].char) && own.height() < 1.05*on.height()) {
+			g.look.raised = r.baseline(*g) > r.baseline(glyphs[base])+0.2*own.height()
+		} else if smaller && own.height() > 0.4*on.height() { // not the first line beside a large initial
+			g.look.lowered = r.baseline(*g) < r.baseline(glyphs[base])-0.05*own.height()
+		}
+		g.spaced = g.spaced && !g.look.raised && !g.look.lowered
 	}
 }
 

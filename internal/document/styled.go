@@ -3,13 +3,16 @@ package document
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
 // A look is the formatting that changes what a text means.
 type look struct {
 	struck, hidden, raised, lowered bool
-	font                            string
+	// nudgedDown text may only have been set straight. It counts as lowered if it is digits at the end of a word.
+	nudgedDown bool
+	font       string
 }
 
 // styled gathers runs of text, and spells out their looks.
@@ -30,7 +33,11 @@ func (s *styled) add(text string, l look) {
 }
 
 func (s *styled) endRun() {
-	s.done.WriteString(s.look.spell(s.run.String()))
+	l, text := s.look, s.run.String()
+	if last, _ := utf8.DecodeLastRuneInString(s.done.String()); l.nudgedDown && (unicode.IsLetter(last) || unicode.IsDigit(last)) {
+		l.lowered = strings.Trim(text, "0123456789") == ""
+	}
+	s.done.WriteString(l.spell(text))
 	s.run.Reset()
 }
 
