@@ -70,6 +70,7 @@ func TestWord(t *testing.T) {
 		"<p>" + run(`<rStyle val="Gone"/>`, "3") + run("<dstrike/>", "0") + run(`<strike val="0"/>`, "14") + run("<vanish/>", "9") + "</p>":                                    "~~30~~14",
 		"<p>" + run(`<rFonts ascii="Symbol"/>`, "£ 5 mW") + `<r><sym font="Wingdings" char="F0FE"/><sym font="Wingdings 2" char="F0A3"/></r></p>`:                              "≤ 5 µΩ☑☐",
 		"<p>" + run("", "log") + run(`<position val="-2"/>`, "2") + run("", "8, or ") + run(`<position val="-2"/>`, "3") + "</p>":                                              "log₂8, or 3",
+		"<p>" + run("", "x") + run(`<position val="-2"/>`, "i") + run("", " in") + run(`<position val="-2"/>`, "deed") + "</p>":                                                "x_i indeed",
 		"<p>" + run("", "10") + run(`<position val="8"/>`, "6") + "</p>":                                                                                                       "10⁶",
 		"<p>" + run("", "Be") + box + run("", "fore") + "</p>":                                                                                                                 "Before\n\nBoxed",
 		item(0, "Term") + item(1, "Start") + item(1, "End") + item(0, "Fee") + item(1, "Due"):                                                                                  "IV. Term\n\n  IV.a) Start\n\n  IV.b) End\n\nV. Fee\n\n  V.a) Due",

@@ -10,7 +10,9 @@ type word struct {
 	text string
 	// turned is true when it runs another way than the page's text, as a note in a margin does.
 	turned bool
-	joint  joint
+	// backwards is true when its letters run from right to left, as in Hebrew or in a mirror.
+	backwards bool
+	joint     joint
 }
 
 // A phrase is words on one line with no wide gap between them.

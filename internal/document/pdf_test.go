@@ -60,6 +60,10 @@ func TestPDF(t *testing.T) {
 		{at(700, 50, "a long-") + at(688, 50, "term HR-") + at(676, 50, "204"), "a long-\nterm HR-204"},
 		{"BT /F 10 Tf 50 700 Td (10) Tj /F 6 Tf 4 Ts (-6) Tj /F 10 Tf 0 Ts (, not 106) Tj ET", "10⁻⁶, not 106"},
 		{"BT /F 12 Tf 50 700 Td (log) Tj /F 9.6 Tf -1 Ts (10) Tj /F 12 Tf 0 Ts (8 of H) Tj /F 7 Tf -4 Ts (2) Tj /F 12 Tf 0 Ts (O, size 4) Tj /F 7 Tf (2) Tj ET", "log₁₀8 of H₂O, size 42"},
+		{"BT /F 10 Tf 50 700 Td (2) Tj /F 6 Tf 4 Ts (n+1) Tj /F 10 Tf 0 Ts ( or 2n, the 1) Tj /F 6 Tf 4 Ts (st) Tj ET", "2^(n+1) or 2n, the 1st"},
+		// What the line's font lacks is drawn afterwards, into the gaps that were left for it.
+		{"BT /F 10 Tf 50 700 Td [-945 (no) -1223 (yes, 5) -556 (g)] TJ ET BT /F 10 Tf 50 700 Td [(Y) -1668 (X) -2946 (u)] TJ ET", "Y no X yes, 5ug"},
+		{"0 1 1 0 -300 0 cm " + at(700, 50, "seen in a mirror"), "seen in a mirror"},
 		{at(700, 50, "3014 days") + "50 703 11 0.5 re f 62 698 40 0.5 re f", "~~30~~14 days"},
 		{at(700, 50, "3014 days") + "%/Annots[<</Subtype/StrikeOut/Rect[50 698 61 709]/QuadPoints[50 709 61 709 50 698 61 698]>>]", "~~30~~14 days"},
 		{at(700, 50, "On a grid") + "0 703 600 0.5 re f", "On a grid"},

@@ -71,7 +71,7 @@ func (r *pageReader) readWords(count int) (known, unknown int) {
 			end++
 		}
 		first, last := r.boxOf(&glyphs[start]), r.boxOf(&glyphs[end-1])
-		w := word{box: first.union(last), turned: r.turnsOf(glyphs[start].index) != r.turns, joint: glyphs[start].joint}
+		w := word{box: first.union(last), turned: r.turnsOf(glyphs[start].index) != r.turns, backwards: last.left < first.left, joint: glyphs[start].joint}
 		if first.sharesLine(last) {
 			w.bottom, w.top = first.bottom, first.top
 		}
@@ -95,6 +95,7 @@ func (r *pageReader) readWords(count int) (known, unknown int) {
 		}
 		r.words[i].text = cmp.Or(tidy(text.String()), "\uFFFD")
 	}
+	r.words = fillGaps(r.words)
 	return len(glyphs) - unknown, unknown
 }
 
@@ -146,7 +147,8 @@ func (r *pageReader) baseline(g glyph) float64 {
 	return r.upright.box(box{origin.X, origin.Y, origin.X, origin.Y}).bottom
 }
 
-// markShifted finds the digits that stand above or below the line, as in 10⁶ and H₂O, and the sign before them.
+// markShifted finds the digits that stand above or below the line, as in 10⁶ and H₂O, and the sign before them. Asking
+// for every letter's place would be slow, so a letter is looked at only after a digit, as in 2ⁿ, or within such a run.
 func (r *pageReader) markShifted(glyphs []glyph) {
 	isSign := func(g glyph) bool { return strings.ContainsRune("-−–+", g.char) }
 	for i, base := 1, 0; i < len(glyphs); i++ {
@@ -156,7 +158,8 @@ func (r *pageReader) markShifted(glyphs []glyph) {
 		} else if own, before := r.boxOf(g), r.boxOf(&glyphs[i-1]); math.Abs(own.left-before.right) < 0.12*own.height() {
 			g.spaced = false // PDFium took the step back for a new line
 		}
-		if !unicode.IsDigit(g.char) && (!isSign(*g) || i+1 == len(glyphs) || !unicode.IsDigit(glyphs[i+1].char)) {
+		signs := isSign(*g) && i+1 < len(glyphs) && unicode.IsDigit(glyphs[i+1].char)
+		if !unicode.IsDigit(g.char) && !signs && (!unicode.IsLetter(g.char) || base == i-1 && !unicode.IsDigit(glyphs[base].char)) {
 			continue
 		}
 		own, on, before := r.boxOf(g), r.boxOf(&glyphs[base]), r.boxOf(&glyphs[i-1])

@@ -10,7 +10,7 @@ import (
 // A look is the formatting that changes what a text means.
 type look struct {
 	struck, hidden, raised, lowered bool
-	// nudgedDown text may only have been set straight. It counts as lowered if it is digits at the end of a word.
+	// nudgedDown text may only have been set straight. It counts as lowered if it is digits, or one letter, within a word.
 	nudgedDown bool
 	font       string
 }
@@ -34,8 +34,8 @@ func (s *styled) add(text string, l look) {
 
 func (s *styled) endRun() {
 	l, text := s.look, s.run.String()
-	if last, _ := utf8.DecodeLastRuneInString(s.done.String()); l.nudgedDown && (unicode.IsLetter(last) || unicode.IsDigit(last)) {
-		l.lowered = strings.Trim(text, "0123456789") == ""
+	if last, _ := utf8.DecodeLastRuneInString(s.done.String()); l.nudgedDown && s.done.Len() > 0 && !unicode.IsSpace(last) {
+		l.lowered = strings.Trim(text, "0123456789") == "" || len(text) == 1 && unicode.IsLetter(rune(text[0]))
 	}
 	s.done.WriteString(l.spell(text))
 	s.run.Reset()
