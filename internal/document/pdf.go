@@ -107,7 +107,7 @@ func (f pdfFile) read(most int) (Document, error) {
 		return Document{}, errors.New("it has more than 5,000 pages: split it into several documents")
 	}
 	l := layout{draft: new(draft)}
-	var scanned, gappy, unsure, charted, rightToLeft []int
+	var scanned, gappy, boxed, unsure, charted, rightToLeft []int
 	for n := 1; n <= count.PageCount && l.err == nil; n++ {
 		if l.whole.Len() > most {
 			return Document{}, errTooMuchText
@@ -118,6 +118,9 @@ func (f pdfFile) read(most int) (Document, error) {
 		}
 		if page.gappy {
 			gappy = append(gappy, n)
+		}
+		if page.boxed {
+			boxed = append(boxed, n)
 		}
 		if page.scanned {
 			l.Scans, scanned, l.pictures = append(l.Scans, Scan{n, l.lines + 1}), append(scanned, n), true
@@ -140,6 +143,7 @@ func (f pdfFile) read(most int) (Document, error) {
 	warnOf(l.draft, "These pages may lack some characters, since the file does not embed their font", gappy)
 	warnOf(l.draft, "These pages have a table without lines, in which an empty cell may be merged with one next to it", unsure)
 	warnOf(l.draft, "These pages have numbers that stand apart from any words, as in a chart, so the text may not show what each belongs to", charted)
+	warnOf(l.draft, "These pages have small drawn boxes before words, and the text does not show their ticks or colours", boxed)
 	warnOf(l.draft, "These pages have right-to-left text, whose words or letters may be out of order", rightToLeft)
 	if attached, err := f.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: f.document}); err == nil && attached.AttachmentCount > 0 {
 		l.warn(hasEmbedded)

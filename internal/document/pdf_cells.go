@@ -1,13 +1,15 @@
 package document
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
 // partAtColumns cuts the phrases that hold two cells with no gap between them: where a word starts just as a column's name does.
-func partAtColumns(lines []line, header line) (parted []line) {
+func partAtColumns(lines []line, header line) []line {
 	if header.hasFigure() {
 		return lines
 	}
@@ -21,12 +23,44 @@ func partAtColumns(lines []line, header line) (parted []line) {
 	startsColumn := func(w word) bool { // a letter such as J reaches a little to the left
 		return slices.ContainsFunc(names, func(name *phrase) bool { return name.left-1 < w.left && w.left < name.left+0.05 })
 	}
+	return partWhere(lines, func(_, w word) bool { return startsColumn(w) })
+}
+
+// partAtGutters cuts the phrases whose cells are set closely, where a strip wider than a space is blank in every row.
+func partAtGutters(lines []line) []line {
+	var words []word
+	rows := 0
+	for _, l := range lines {
+		if len(l) > 1 {
+			rows++
+			for _, p := range l {
+				words = append(words, p.words...)
+			}
+		}
+	}
+	if rows < 3 {
+		return lines
+	}
+	slices.SortFunc(words, func(a, b word) int { return cmp.Compare(a.left, b.left) })
+	var gutters []float64
+	for i, right := 1, words[0].right; i < len(words); i, right = i+1, max(right, words[i].right) {
+		if w := words[i]; w.left-right > 0.4*w.height() {
+			gutters = append(gutters, (right+w.left)/2)
+		}
+	}
+	return partWhere(lines, func(before, w word) bool {
+		return w.joint != sameStroke && sort.SearchFloat64s(gutters, before.right) < sort.SearchFloat64s(gutters, w.left)
+	})
+}
+
+// partWhere cuts phrases between the words that are in different cells.
+func partWhere(lines []line, apart func(before, w word) bool) (parted []line) {
 	for _, l := range lines {
 		var cells line
 		for _, p := range l {
 			from := 0
 			for i, w := range p.words {
-				if i > 0 && startsColumn(w) && !listMarker.MatchString(p.words[i-1].text) {
+				if i > 0 && apart(p.words[i-1], w) && !listMarker.MatchString(p.words[i-1].text) {
 					cells, from = append(cells, p.part(from, i)), i
 				}
 			}

@@ -5,12 +5,15 @@ import (
 	"slices"
 )
 
-// fillGaps moves a word that is drawn after the rest of its line into the gap that was left for it. LibreOffice
-// draws so whatever the line's own font lacks, such as ☑ or ₹.
+// fillGaps moves a word that is drawn late into the gap that was left for it. LibreOffice draws whatever a line's font lacks,
+// such as ☑, after the rest of that line. Browsers draw text that a style has moved or faded after the rest of the page.
 func fillGaps(words []word) (placed []word) {
-	lastMoved := false
+	lastMoved, searches := false, 0
 	for _, w := range words {
 		at := placeInLine(w, placed)
+		if at == len(placed) && at > 0 && w.bottom > placed[at-1].top && searches < maxGapSearches {
+			at, searches = placeInEarlierLine(w, placed), searches+1
+		}
 		moves := at < len(placed)
 		if moves {
 			w.joint = sameStroke
@@ -36,8 +39,8 @@ func joinIfTouching(words []word, i int) []word {
 	return slices.Delete(words, i, i+1)
 }
 
-// longestLine is how many words back a gap is sought.
-const longestLine = 100
+// Gaps are sought so many words back in a line, and in earlier lines for so many of a page's words.
+const longestLine, maxGapSearches = 100, 500
 
 // placeInLine returns where w goes among the words before it: into a gap on its line that it fits closely, or else at the end.
 func placeInLine(w word, before []word) int {
@@ -54,4 +57,16 @@ func placeInLine(w word, before []word) int {
 		return len(before)
 	}
 	return at
+}
+
+// placeInEarlierLine is stricter: w must fit between two words, no more than a space after the first.
+func placeInEarlierLine(w word, before []word) int {
+	slack := 0.15 * w.height()
+	for i := 1; i < len(before) && !w.turned; i++ {
+		left, right := before[i-1], before[i]
+		if gap := w.left - left.right; gap > -slack && gap < 0.4*w.height() && w.right < right.left+slack && left.sharesLine(w.box) && right.sharesLine(w.box) {
+			return i
+		}
+	}
+	return len(before)
 }

@@ -159,16 +159,22 @@ func regionsOf(lines []line) (regions [][]line) {
 
 // arrange makes a region one block, unless it is paragraphs side by side. It reports whether that is a table.
 func (l *layout) arrange(lines []line, carried layout) bool {
+	for y := headerOf(lines) - 1; y > 0; y-- {
+		if lines[y-1].crossesColumnsOfText() && isProse(lines[y]) { // they end just above the table
+			lines = lines[y+1:]
+			break
+		}
+	}
 	own := slices.Concat(lines...)
-	widest := len(slices.MaxFunc(lines, byLength))
-	header := slices.IndexFunc(lines, func(l line) bool { return len(l)*3 > widest*2 })
+	lines = partAtGutters(lines)
+	cells, header := slices.Concat(lines...), headerOf(lines)
 	if carried.header != nil && lines[header].hasFigure() {
 		if continued := append([]line{carried.header}, lines...); placeInColumns(continued) == carried.columns {
 			lines, header = continued, 0
 		}
 	}
 	columns := placeInColumns(lines)
-	byColumn := slices.IsSortedFunc(slices.SortedFunc(slices.Values(own), byOrder), func(a, b *phrase) int { return a.column - b.column })
+	byColumn := slices.IsSortedFunc(slices.SortedStableFunc(slices.Values(cells), byOrder), func(a, b *phrase) int { return a.column - b.column })
 	gapped := len(slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return len(l) < 2 }))
 	made := &block{isTable: gapped > 1}
 	switch {
@@ -196,6 +202,12 @@ func (l *layout) arrange(lines []line, carried layout) bool {
 	return made.isTable
 }
 
+// headerOf finds the first line that has most of the columns.
+func headerOf(lines []line) int {
+	widest := len(slices.MaxFunc(lines, byLength))
+	return slices.IndexFunc(lines, func(l line) bool { return len(l)*3 > widest*2 })
+}
+
 func byOrder(a, b *phrase) int { return a.order - b.order }
 
 func byLength(a, b line) int { return len(a) - len(b) }
@@ -208,6 +220,10 @@ func (l line) over(b box) (n int) {
 		}
 	}
 	return n
+}
+
+func (l line) crossesColumnsOfText() bool {
+	return len(l) > 1 && !slices.ContainsFunc(l, func(p *phrase) bool { return !isProse(line{p}) })
 }
 
 func (l line) hasFigure() bool {

@@ -30,6 +30,8 @@ type pdfPage struct {
 	scanned bool
 	// gappy is true when some characters may be missing.
 	gappy bool
+	// boxed is true when it has boxes to tick, or a key to colours, drawn as shapes.
+	boxed bool
 	// images are where the pictures stand that are larger than a logo.
 	images []box
 }
@@ -46,6 +48,8 @@ type pageReader struct {
 	turns   int
 	// symbols are where text is set in a symbol font.
 	symbols []box
+	// squares are the shapes that have the size of a box to tick.
+	squares []box
 	// clipped are the texts whose ends are cut off.
 	clipped []box
 	// pictured is the area that pictures cover, and objects counts what has been looked at.
@@ -107,6 +111,7 @@ func (f pdfFile) readPage(index int, d *draft) (pdfPage, error) {
 			r.words = append(r.words, w)
 		}
 	}
+	r.boxed = slices.ContainsFunc(r.squares, r.hasLabel)
 	size := ask(r, r.FPDF_GetPageSizeByIndex, requests.FPDF_GetPageSizeByIndex{Document: f.document, Index: index})
 	r.scanned = known == 0 && objects > 0 || known < stampSize && r.pictured > 0.4*size.Width*size.Height || unknown > known/2
 	if !r.scanned {
@@ -115,6 +120,12 @@ func (f pdfFile) readPage(index int, d *draft) (pdfPage, error) {
 	ask(r, r.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: r.text})
 	ask(r, r.FPDF_ClosePage, requests.FPDF_ClosePage{Page: *r.page.ByReference})
 	return r.pdfPage, r.err
+}
+
+// hasLabel reports whether a word starts just after a box that holds no text.
+func (r *pageReader) hasLabel(b box) bool {
+	return slices.ContainsFunc(r.words, func(w word) bool { return w.sharesLine(b) && w.left > b.right && w.left < b.right+b.width() }) &&
+		!slices.ContainsFunc(r.words, func(w word) bool { return w.sharesLine(b) && w.gapTo(b) < 0 })
 }
 
 // markImages puts a mark among the words for each image, and returns their area. One with much text over it is a
@@ -185,8 +196,8 @@ func boxOf(r structs.FPDF_FS_RECTF) box {
 func (r *pageReader) orient(count int) {
 	var votes [4]int
 	for i := 0; i < count; i += count/32 + 1 {
-		if ask(r, r.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: r.text, Index: i}).Unicode > ' ' {
-			votes[r.turnsOf(i)]++
+		if turns, _ := r.turnsOf(i); ask(r, r.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: r.text, Index: i}).Unicode > ' ' {
+			votes[turns]++
 		}
 	}
 	r.turns = slices.Index(votes[:], slices.Max(votes[:]))
@@ -194,9 +205,10 @@ func (r *pageReader) orient(count int) {
 	r.upright = matrix{cos, sin, -sin, cos, 0, 0}
 }
 
-func (r *pageReader) turnsOf(index int) int {
-	angle := try(r, r.FPDFText_GetCharAngle, requests.FPDFText_GetCharAngle{TextPage: r.text, Index: index}).CharAngle
-	return int(math.Round(float64(angle)/(math.Pi/2))) & 3
+// turnsOf gives a character's nearest quarter turn. It is diagonal, as in a watermark, if it leans further from that than italics do.
+func (r *pageReader) turnsOf(index int) (turns int, diagonal bool) {
+	quarters := float64(try(r, r.FPDFText_GetCharAngle, requests.FPDFText_GetCharAngle{TextPage: r.text, Index: index}).CharAngle) / (math.Pi / 2)
+	return int(math.Round(quarters)) & 3, math.Abs(quarters-math.Round(quarters)) > 25.0/90
 }
 
 // object notes a picture, a rule or symbols, or those inside a group.
@@ -227,6 +239,8 @@ func (r *pageReader) object(object references.FPDF_PAGEOBJECT, placed matrix) {
 		if len(r.rules) < maxRules {
 			if b := bounds(); min(b.width(), b.height()) < 3 && max(b.width(), b.height()) > 3 {
 				r.rules = append(r.rules, b)
+			} else if b.height() > 7 && b.height() < 16 && math.Abs(b.width()-b.height()) < 0.5 && len(r.squares) < maxRules {
+				r.squares = append(r.squares, b)
 			}
 		}
 	case enums.FPDF_PAGEOBJ_FORM:

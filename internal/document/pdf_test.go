@@ -129,3 +129,22 @@ func TestAHeaderIsNotCarriedPastAParagraph(t *testing.T) {
 	says(t, "a.pdf", pdfOf("", first, at(780, 50, sentence)+at(768, 50, sentence)+at(756, 50, sentence)+second),
 		"## Page 1\n\n| Entry | In |\n|---|---|\n| Sale | 750 |\n\n## Page 2\n\n"+strings.Repeat(sentence+"\n", 3)+"\n| Men | 42 |\n|---|---|\n| Women | 58 |")
 }
+
+func TestAStatementAsABrowserPrintsIt(t *testing.T) {
+	const statement = "| Date | Text | Out | In | Balance |\n|---|---|---|---|---|\n| 01.01. | Rent due | 750 |  | 1000.00 |\n| 02.01. | Sale made |  | 750 | 1750.00 |\n| 03.01. | Fee due | 100 |  | 1650.00 |"
+	// Three of its columns are parted by little more than a space.
+	rows := at(600, 50, "Date", 84, "Text", 200, "Out", 258, "In", 273, "Balance") + at(586, 50, "01.01.", 84, "Rent due", 200, 750, 273, "1000.00") +
+		at(572, 50, "02.01.", 84, "Sale made", 250, 750, 273, "1750.00") + at(558, 50, "03.01.", 84, "Fee due", 200, 100, 273, "1650.00")
+	left, right := "The left column has a sentence", "The right column has another"
+	for _, c := range [][2]string{
+		{rows, statement},
+		{at(626, 50, left) + at(614, 50, left) + at(626, 215, right) + at(614, 215, right) + rows, left + "\n" + left + "\n\n" + right + "\n" + right + "\n\n" + statement},
+		{"BT /F 60 Tf 0.82 0.57 -0.57 0.82 70 500 Tm (DRAFT) Tj ET 50 568 270 0.5 re f " + rows, "DRAFT\n\n" + statement},
+		// Text that a style has moved or faded is drawn after the rest of the page.
+		{"BT /F 10 Tf 50 700 Td [(It is) -3280 (refunded.)] TJ ET " + at(688, 50, "Ask us.") + at(700, 68.3, "not so"), "It is not so refunded.\nAsk us."},
+	} {
+		says(t, "a.pdf", pdfOf("", c[0]), "## Page 1\n\n"+c[1])
+	}
+	says(t, "a.pdf", pdfOf("", "50 699 10 10 re S 110 699 10 10 re f "+at(700, 64, "Express", 124, "Insured")),
+		"## Page 1\n\nExpress  Insured\nThese pages have small drawn boxes before words, and the text does not show their ticks or colours: 1.")
+}

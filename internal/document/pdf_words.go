@@ -71,7 +71,8 @@ func (r *pageReader) readWords(count int) (known, unknown int) {
 			end++
 		}
 		first, last := r.boxOf(&glyphs[start]), r.boxOf(&glyphs[end-1])
-		w := word{box: first.union(last), turned: r.turnsOf(glyphs[start].index) != r.turns, backwards: last.left < first.left, joint: glyphs[start].joint}
+		turns, diagonal := r.turnsOf(glyphs[start].index)
+		w := word{box: first.union(last), turned: diagonal || turns != r.turns, backwards: last.left < first.left, joint: glyphs[start].joint}
 		if first.sharesLine(last) {
 			w.bottom, w.top = first.bottom, first.top
 		}
