@@ -143,7 +143,8 @@ func regionsOf(lines []line) (regions [][]line) {
 		for y := end; y < len(lines); y++ {
 			first, above := lines[y][0], lines[y-1][0]
 			space := (above.bottom - first.top) / max(first.height(), above.height())
-			if space > 2.5 || len(lines[y]) == 1 && (widest.over(first.box) > 1 || y-end > 8) {
+			anotherTable := y > end && y-start > 2 && y+1 < len(lines) && lines[y].clashesWith(widest) && lines[y+1].clashesWith(widest)
+			if space > 2.5 || anotherTable || len(lines[y]) == 1 && (widest.over(first.box) > 1 || y-end > 8) {
 				break
 			} else if len(lines[y]) > 1 || end == y && space < 0.4 {
 				end = y + 1
@@ -220,6 +221,12 @@ func (l line) over(b box) (n int) {
 		}
 	}
 	return n
+}
+
+// clashesWith reports whether either line has a phrase that reaches over two of the other's.
+func (l line) clashesWith(other line) bool {
+	return len(l) > 1 && (slices.ContainsFunc(l, func(p *phrase) bool { return other.over(p.box) > 1 }) ||
+		slices.ContainsFunc(other, func(p *phrase) bool { return l.over(p.box) > 1 }))
 }
 
 func (l line) crossesColumnsOfText() bool {

@@ -148,3 +148,10 @@ func TestAStatementAsABrowserPrintsIt(t *testing.T) {
 	says(t, "a.pdf", pdfOf("", "50 699 10 10 re S 110 699 10 10 re f "+at(700, 64, "Express", 124, "Insured")),
 		"## Page 1\n\nExpress  Insured\nThese pages have small drawn boxes before words, and the text does not show their ticks or colours: 1.")
 }
+
+func TestTwoTablesWithALineBetweenThemStayApart(t *testing.T) {
+	first := at(700, 50, "Site", 90, "Old", 125, "New") + at(686, 50, "Oslo", 90, 100, 125, 200) + at(672, 50, "Molde", 125, 300)
+	second := at(628, 50, "Name of the part that is sold", 200, "In", 230, "Out") + at(614, 50, "A bolt with a nut and a washer", 230, 7) + at(600, 50, "A nut that fits any of the bolts", 200, 8)
+	says(t, "a.pdf", pdfOf("", first+at(650, 50, "Parts")+second), "## Page 1\n\n| Site | Old | New |\n|---|---|---|\n| Oslo | 100 | 200 |\n| Molde |  | 300 |\n\nParts\n\n"+
+		"| Name of the part that is sold | In | Out |\n|---|---|---|\n| A bolt with a nut and a washer |  | 7 |\n| A nut that fits any of the bolts | 8 |  |")
+}
