@@ -129,7 +129,7 @@ func FuzzLayout(f *testing.F) {
 		}
 		l := layout{draft: new(draft)}
 		for range 2 {
-			if text := l.page(words, rules); l.err == nil {
+			if text := l.page(fillGaps(words), rules); l.err == nil {
 				hasAll(t, text, len(words))
 			}
 		}

@@ -237,11 +237,7 @@ func (r *pageReader) object(object references.FPDF_PAGEOBJECT, placed matrix) {
 		}
 	case enums.FPDF_PAGEOBJ_PATH:
 		if len(r.rules) < maxRules {
-			if b := bounds(); min(b.width(), b.height()) < 3 && max(b.width(), b.height()) > 3 {
-				r.rules = append(r.rules, b)
-			} else if b.height() > 7 && b.height() < 16 && math.Abs(b.width()-b.height()) < 0.5 && len(r.squares) < maxRules {
-				r.squares = append(r.squares, b)
-			}
+			r.shape(bounds())
 		}
 	case enums.FPDF_PAGEOBJ_FORM:
 		m := try(r, r.FPDFPageObj_GetMatrix, requests.FPDFPageObj_GetMatrix{PageObject: object}).Matrix
@@ -251,5 +247,14 @@ func (r *pageReader) object(object references.FPDF_PAGEOBJECT, placed matrix) {
 			r.object(try(r, r.FPDFFormObj_GetObject, requests.FPDFFormObj_GetObject{PageObject: object, Index: i}).PageObject, placed)
 		}
 	default:
+	}
+}
+
+// shape notes a drawn shape that is a rule, or has the size of a box to tick.
+func (r *pageReader) shape(b box) {
+	if min(b.width(), b.height()) < 3 && max(b.width(), b.height()) > 3 {
+		r.rules = append(r.rules, b)
+	} else if b.height() > 7 && b.height() < 16 && math.Abs(b.width()-b.height()) < 0.5 && len(r.squares) < maxRules {
+		r.squares = append(r.squares, b)
 	}
 }

@@ -163,18 +163,24 @@ func (r *pageReader) markShifted(glyphs []glyph) {
 		if !unicode.IsDigit(g.char) && !signs && (!unicode.IsLetter(g.char) || base == i-1 && !unicode.IsDigit(glyphs[base].char)) {
 			continue
 		}
-		own, on, before := r.boxOf(g), r.boxOf(&glyphs[base]), r.boxOf(&glyphs[i-1])
-		if own.bottom >= on.top || own.top <= on.bottom || math.Abs(own.left-before.right) >= 0.2*on.height() {
-			continue
+		if math.Abs(r.boxOf(g).left-r.boxOf(&glyphs[i-1]).right) < 0.2*r.boxOf(&glyphs[base]).height() {
+			g.look.raised, g.look.lowered = r.shiftOf(g, &glyphs[base])
+			g.spaced = g.spaced && !g.look.raised && !g.look.lowered
 		}
-		smaller := own.height() < 0.95*on.height()
-		if own.bottom > on.bottom+0.15*on.height() && (smaller || unicode.IsDigit(glyphs[base].char) && own.height() < 1.05*on.height()) {
-			g.look.raised = r.baseline(*g) > r.baseline(glyphs[base])+0.2*own.height()
-		} else if smaller && own.height() > 0.4*on.height() { // not the first line beside a large initial
-			g.look.lowered = r.baseline(*g) < r.baseline(glyphs[base])-0.05*own.height()
-		}
-		g.spaced = g.spaced && !g.look.raised && !g.look.lowered
 	}
+}
+
+// shiftOf says how a glyph stands to the last one that is on the line.
+func (r *pageReader) shiftOf(g, base *glyph) (raised, lowered bool) {
+	own, on := r.boxOf(g), r.boxOf(base)
+	switch smaller := own.height() < 0.95*on.height(); {
+	case own.bottom >= on.top || own.top <= on.bottom:
+	case own.bottom > on.bottom+0.15*on.height() && (smaller || unicode.IsDigit(base.char) && own.height() < 1.05*on.height()):
+		raised = r.baseline(*g) > r.baseline(*base)+0.2*own.height()
+	case smaller && own.height() > 0.4*on.height(): // not the first line beside a large initial
+		lowered = r.baseline(*g) < r.baseline(*base)-0.05*own.height()
+	}
+	return raised, lowered
 }
 
 // markStruck finds the characters that a rule goes through, if it starts and ends with them.

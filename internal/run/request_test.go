@@ -10,7 +10,7 @@ import (
 )
 
 func TestARequestStoresOnlyThePiecesAfterThoseThatItShares(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // a seeded test
+	random := rand.New(rand.NewPCG(1, 2))
 	task := &run.Task{}
 	task.Apply(run.Record{Run: 1, Event: &run.Started{}}, time.Time{})
 	var last []run.Piece
