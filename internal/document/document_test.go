@@ -120,10 +120,11 @@ func TestHTML(t *testing.T) {
 	reads(t, "a.html", "<!--"+strings.Repeat(" ", 2000)+"-->"+page, want)
 	reads(t, "a.htm", `<meta charset="iso-8859-1">`+strings.ReplaceAll(page, "é", "\xe9"), want)
 	for page, want := range map[string]string{
-		`<s>30</s>14, <span style="text-decoration: line-through">2</span>3`:                       "~~30~~14, ~~2~~3",
-		`10<sup>-6</sup> H<sub>2</sub>O 1<sup>st</sup> x<sup>n+1</sup>`:                            "10⁻⁶ H₂O 1st x^(n+1)",
-		`<h2>C#</h2>a<h2>Order #</h2>b<h3>#</h3>c`:                                                 "## C#\n\na\n\n## Order #\n\nb\n\n### #\n\nc",
-		`<p>&amp;lt; is &lt;, at <a href="/?a&amp;region=eu">a&amp;copy</a> <code>&amp;gt;</code>`: "&lt; is <, at [a&copy](/?a&region=eu) `&gt;`",
+		`<s>30</s>14, <span style="text-decoration: line-through">2</span>3`:                                                                                                 "~~30~~14, ~~2~~3",
+		`10<sup>-6</sup> H<sub>2</sub>O 1<sup>st</sup> x<sup>n+1</sup>`:                                                                                                      "10⁻⁶ H₂O 1st x^(n+1)",
+		`<span style="float: right">2</span>1<span style="display:block">3</span><div style="display:flex"><span>4</span><span>5</span></div>`:                               "2 1 3\n\n4 5",
+		`<h2>C#</h2>a<h2>Order #</h2>b<h3>#</h3>c`:                                                                                                                           "## C#\n\na\n\n## Order #\n\nb\n\n### #\n\nc",
+		`<p>&amp;lt; is &lt;, at <a href="/?a&amp;region=eu">a&amp;copy</a> <code>&amp;gt;</code>`:                                                                           "&lt; is <, at [a&copy](/?a&region=eu) `&gt;`",
 		`<input type=radio checked>Yes<input type=radio>No<input value=Ann><input type=hidden value=x><select><option>A<option selected>B</select><textarea>Late</textarea>`: "☒ Yes ☐ No Ann B\n\nLate",
 		`<ol type=a start=3><li>x<li value=9>y</ol>or<ol reversed><li>x<li>y</ol>`:                                                                                           "- c. x\n- i. y\n\nor\n\n- 2. x\n- 1. y",
 		`<table><tr><th>Plan<th>SSO<th>API<th>Logs<tr><td>Pro<td><img alt=Yes><td><img><td><img alt=""></table>`:                                                             "| Plan | SSO | API | Logs |\n|---|---|---|---|\n| Pro | [picture: Yes] | [picture] |  |" + mostlyPicture,

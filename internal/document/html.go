@@ -93,6 +93,7 @@ func (d *draft) prepare(node *html.Node, depth int, l look) {
 	default:
 	}
 	spellOut(node)
+	setApart(node)
 	if l = htmlLook(node, l); node.Type == html.TextNode {
 		var text styled
 		text.add(node.Data, l)
@@ -103,11 +104,29 @@ func (d *draft) prepare(node *html.Node, depth int, l look) {
 	}
 }
 
+func styleOf(node *html.Node) string {
+	return strings.ToLower(strings.Join(strings.Fields(attribute(node, "style")), ""))
+}
+
+// A box that floats to the left is left out, since it may be a word's first letter.
+var ownBox, ofBoxes = regexp.MustCompile(`float:right|display:block`), regexp.MustCompile(`display:(inline-)?(flex|grid)`)
+
+// setApart puts spaces around the text of each child that a style attribute takes out of its line.
+func setApart(parent *html.Node) {
+	all := ofBoxes.MatchString(styleOf(parent))
+	for node := range parent.ChildNodes() {
+		if node.FirstChild != nil && (all || ownBox.MatchString(styleOf(node))) {
+			node.InsertBefore(&html.Node{Type: html.TextNode, Data: " "}, node.FirstChild)
+			node.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+		}
+	}
+}
+
 var fontFamily = regexp.MustCompile(`(?:\A|;)font-family:["']?([^,;"']+)`)
 
 // htmlLook follows tags and style attributes, but no style sheet.
 func htmlLook(node *html.Node, l look) look {
-	style := strings.ToLower(strings.Join(strings.Fields(attribute(node, "style")), ""))
+	style := styleOf(node)
 	l.struck = l.struck || node.DataAtom == atom.S || node.DataAtom == atom.Del || node.DataAtom == atom.Strike || strings.Contains(style, "line-through")
 	l.raised = l.raised || node.DataAtom == atom.Sup || strings.Contains(style, "vertical-align:super")
 	l.lowered = l.lowered || node.DataAtom == atom.Sub || strings.Contains(style, "vertical-align:sub")

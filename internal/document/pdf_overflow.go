@@ -19,12 +19,15 @@ const (
 	overflowed
 )
 
+// inOneStroke reports whether glyphs are drawn together, and so in one font and size.
+func (r *pageReader) inOneStroke(glyphs []glyph) bool {
+	from, to := glyphs[0].index, glyphs[len(glyphs)-1].index
+	return try(r, r.FPDFText_CountRects, requests.FPDFText_CountRects{TextPage: r.text, StartIndex: from, Count: to - from + 1}).Count <= 1
+}
+
 // markJoints also parts a word that is the end of one cell's text and the start of the next cell's.
 func (r *pageReader) markJoints(glyphs []glyph) {
-	inOneStroke := func(first, last int) bool {
-		from := glyphs[first].index
-		return try(r, r.FPDFText_CountRects, requests.FPDFText_CountRects{TextPage: r.text, StartIndex: from, Count: glyphs[last].index - from + 1}).Count <= 1
-	}
+	inOneStroke := func(first, last int) bool { return r.inOneStroke(glyphs[first : last+1]) }
 	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
 		for end < len(glyphs) && !glyphs[end].spaced {
 			end++

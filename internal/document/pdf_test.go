@@ -61,6 +61,7 @@ func TestPDF(t *testing.T) {
 		{"BT /F 10 Tf 50 700 Td (10) Tj /F 6 Tf 4 Ts (-6) Tj /F 10 Tf 0 Ts (, not 106) Tj ET", "10⁻⁶, not 106"},
 		{"BT /F 12 Tf 50 700 Td (log) Tj /F 9.6 Tf -1 Ts (10) Tj /F 12 Tf 0 Ts (8 of H) Tj /F 7 Tf -4 Ts (2) Tj /F 12 Tf 0 Ts (O, size 4) Tj /F 7 Tf (2) Tj ET", "log₁₀8 of H₂O, size 42"},
 		{"BT /F 10 Tf 50 700 Td (2) Tj /F 6 Tf 4 Ts (n+1) Tj /F 10 Tf 0 Ts ( or 2n, the 1) Tj /F 6 Tf 4 Ts (st) Tj ET", "2^(n+1) or 2n, the 1st"},
+		{"BT /F 10 Tf 50 700 Td (e) Tj /F 6 Tf 4 Ts (x) Tj /F 10 Tf 0 Ts ( or V) Tj /F 6 Tf -2 Ts (max) Tj /F 10 Tf 0 Ts (, S) Tj /F 8 Tf (MALL) Tj ET", "e^x or V_(max), SMALL"},
 		// What the line's font lacks is drawn afterwards, into the gaps that were left for it.
 		{"BT /F 10 Tf 50 700 Td [-945 (no) -1223 (yes, 5) -556 (g)] TJ ET BT /F 10 Tf 50 700 Td [(Y) -1668 (X) -2946 (u)] TJ ET", "Y no X yes, 5ug"},
 		{"0 1 1 0 -300 0 cm " + at(700, 50, "seen in a mirror"), "seen in a mirror"},

@@ -148,19 +148,27 @@ func (r *pageReader) baseline(g glyph) float64 {
 	return r.upright.box(box{origin.X, origin.Y, origin.X, origin.Y}).bottom
 }
 
-// markShifted finds the digits that stand above or below the line, as in 10⁶ and H₂O, and the sign before them. Asking
-// for every letter's place would be slow, so a letter is looked at only after a digit, as in 2ⁿ, or within such a run.
+// markShifted finds the digits and letters that stand above or below the line, as in 10⁶ and H₂O, and the sign before them.
 func (r *pageReader) markShifted(glyphs []glyph) {
 	isSign := func(g glyph) bool { return strings.ContainsRune("-−–+", g.char) }
+	// Asking for every letter's place would be slow, and none can be shifted in a word that is one stroke with the glyph before it.
+	mixed := false
 	for i, base := 1, 0; i < len(glyphs); i++ {
 		g := &glyphs[i]
+		if i == 1 || g.spaced {
+			end := i + 1
+			for end < len(glyphs) && !glyphs[end].spaced {
+				end++
+			}
+			mixed = !r.inOneStroke(glyphs[i-1 : end])
+		}
 		if last := glyphs[i-1].look; !last.raised && !last.lowered {
 			base = i - 1
 		} else if own, before := r.boxOf(g), r.boxOf(&glyphs[i-1]); math.Abs(own.left-before.right) < 0.12*own.height() {
 			g.spaced = false // PDFium took the step back for a new line
 		}
 		signs := isSign(*g) && i+1 < len(glyphs) && unicode.IsDigit(glyphs[i+1].char)
-		if !unicode.IsDigit(g.char) && !signs && (!unicode.IsLetter(g.char) || base == i-1 && !unicode.IsDigit(glyphs[base].char)) {
+		if !mixed || !signs && !unicode.In(g.char, unicode.Digit, unicode.Letter) {
 			continue
 		}
 		if math.Abs(r.boxOf(g).left-r.boxOf(&glyphs[i-1]).right) < 0.2*r.boxOf(&glyphs[base]).height() {
