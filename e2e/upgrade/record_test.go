@@ -100,7 +100,11 @@ func furnish(admin Person) (requester Person) {
 	})
 	OK(t, err)
 	OK(t, admin.Try("POST /skills", client.Fields{"source": "sample.zip", "archive": files.Zip()}))
-	_, err = admin.Client.Raw(t.Context(), "PUT /config", "application/yaml", []byte(configuration))
+	file := configuration
+	if strings.HasSuffix(*earlier, "987ec50") { // there an agent serves every tenant by naming none
+		file = strings.Replace(file, `tenants: ["*"], `, "", 1)
+	}
+	_, err = admin.Client.Raw(t.Context(), "PUT /config", "application/yaml", []byte(file))
 	OK(t, err)
 
 	link := API[people.Link](admin, "POST /invitations", client.Fields{"email": email, "tenant": "sample"})
