@@ -107,7 +107,7 @@ func (f pdfFile) read(most int) (Document, error) {
 		return Document{}, errors.New("it has more than 5,000 pages: split it into several documents")
 	}
 	l := layout{draft: new(draft)}
-	var scanned, gappy, boxed, unsure, charted, rightToLeft []int
+	var scanned, gappy, boxed, unsure, stacked, charted, rightToLeft []int
 	for n := 1; n <= count.PageCount && l.err == nil; n++ {
 		if l.whole.Len() > most {
 			return Document{}, errTooMuchText
@@ -129,7 +129,9 @@ func (f pdfFile) read(most int) (Document, error) {
 			l.part(fmt.Sprint("Page ", n))
 			l.add(text)
 		}
-		if l.unsure {
+		if l.stacked {
+			stacked = append(stacked, n)
+		} else if l.unsure {
 			unsure = append(unsure, n)
 		}
 		if l.charted {
@@ -142,6 +144,7 @@ func (f pdfFile) read(most int) (Document, error) {
 	warnOf(l.draft, "These pages are mostly pictures, as a scan is, and what those show is not in the text", scanned)
 	warnOf(l.draft, "These pages may lack some characters, since the file does not embed their font", gappy)
 	warnOf(l.draft, "These pages have a table without lines, in which an empty cell may be merged with one next to it", unsure)
+	warnOf(l.draft, "These pages have a table with several lines of numbers in one cell, whose rows may be read wrongly", stacked)
 	warnOf(l.draft, "These pages have numbers that stand apart from any words, as in a chart, so the text may not show what each belongs to", charted)
 	warnOf(l.draft, "These pages have small drawn boxes before words, and the text does not show their ticks or colours", boxed)
 	warnOf(l.draft, "These pages have right-to-left text, whose words or letters may be out of order", rightToLeft)

@@ -15,6 +15,8 @@ type layout struct {
 	columns int
 	// unsure is true when the page has a table whose merged cells cannot be told from empty ones.
 	unsure bool
+	// stacked is true when the page has a table with several lines of numbers in one framed cell.
+	stacked bool
 	// charted is true when the page has numbers whose meaning only their place shows.
 	charted bool
 }
@@ -31,7 +33,7 @@ const maxPhrases = 5_000
 func (l *layout) page(words []word, rules []box) string {
 	phrases := phrasesOf(words, rules)
 	carried := layout{header: l.header, columns: l.columns}
-	if l.header, l.unsure = nil, false; len(phrases) <= maxPhrases {
+	if l.header, l.unsure, l.stacked = nil, false, false; len(phrases) <= maxPhrases {
 		phrases = closeSpaces(phrases)
 		l.ruledTables(phrases, rules, &carried)
 		for _, flow := range flowsOf(slices.DeleteFunc(slices.Clone(phrases), func(p *phrase) bool { return p.turned || p.block != nil })) {

@@ -42,9 +42,20 @@ func (r *pageReader) markJoints(glyphs []glyph) {
 		for i := max(start, 2); i <= last; i++ {
 			if r.overflowsAt(glyphs[i-2:i+1]) && !inOneStroke(i-1, i) {
 				glyphs[i].spaced, glyphs[i].joint = true, overflowed
+			} else if r.standsUnder(&glyphs[i], &glyphs[i-1]) {
+				glyphs[i].spaced = true
 			}
 		}
 	}
+}
+
+// standsUnder reports whether an upright digit is on a line below another. PDFium may take the two for vertical writing.
+func (r *pageReader) standsUnder(g, above *glyph) bool {
+	if !unicode.IsDigit(g.char) || !unicode.IsDigit(above.char) || r.boxOf(g).top > r.boxOf(above).middle() || g.look.lowered {
+		return false
+	}
+	turns, diagonal := r.turnsOf(g.index)
+	return turns == r.turns && !diagonal
 }
 
 // overflowsAt reports whether the first two of three glyphs end a text that is cut off, or that the third is drawn over.

@@ -92,10 +92,18 @@ func (f *frame) holdsOneCell() bool {
 	return len(lines) == len(f.phrases) && figures < 2
 }
 
+// stacksNumbers reports whether a frame has lines of numbers where one beside it has a single line. They may be rows, or one cell.
+func (f *frame) stacksNumbers(all []*frame) bool {
+	return !f.holdsOneCell() && len(linesOf(f.phrases)) == len(f.phrases) && slices.ContainsFunc(all, func(other *frame) bool {
+		return len(other.phrases) == 1 && math.Abs(other.top-f.top) < slack && math.Abs(other.bottom-f.bottom) < slack
+	})
+}
+
 func (l *layout) ruledTable(frames []*frame, carried *layout) {
 	var lefts, tops []float64
 	for _, f := range frames {
 		if !f.holdsOneCell() {
+			l.stacked = l.stacked || slices.ContainsFunc(frames, func(f *frame) bool { return f.stacksNumbers(frames) })
 			return
 		}
 		lefts, tops = append(lefts, f.left), append(tops, -f.top)

@@ -156,3 +156,9 @@ func TestTwoTablesWithALineBetweenThemStayApart(t *testing.T) {
 	says(t, "a.pdf", pdfOf("", first+at(650, 50, "Parts")+second), "## Page 1\n\n| Site | Old | New |\n|---|---|---|\n| Oslo | 100 | 200 |\n| Molde |  | 300 |\n\nParts\n\n"+
 		"| Name of the part that is sold | In | Out |\n|---|---|---|\n| A bolt with a nut and a washer |  | 7 |\n| A nut that fits any of the bolts | 8 |  |")
 }
+
+func TestNumbersStackedInOneCellDoNotPassForRows(t *testing.T) {
+	const grid = "45 660 0.5 55 re f 145 660 0.5 55 re f 245 660 0.5 55 re f 45 715 200 0.5 re f 45 695 200 0.5 re f 45 660 200 0.5 re f "
+	says(t, "a.pdf", pdfOf("", grid+at(700, 50, "Item", 150, "Cost")+at(682, 50, "Bolts", 150, 8)+at(668, 150, 9)), "## Page 1\n\n| Item | Cost |\n|---|---|\n| Bolts | 8 |\n|  | 9 |\n"+
+		"These pages have a table with several lines of numbers in one cell, whose rows may be read wrongly: 1.")
+}
