@@ -28,10 +28,8 @@ func (r *pageReader) inOneStroke(glyphs []glyph) bool {
 // markJoints also parts a word that is the end of one cell's text and the start of the next cell's.
 func (r *pageReader) markJoints(glyphs []glyph) {
 	inOneStroke := func(first, last int) bool { return r.inOneStroke(glyphs[first : last+1]) }
-	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
-		for end < len(glyphs) && !glyphs[end].spaced {
-			end++
-		}
+	for start, end := 0, 0; start < len(glyphs); start = end {
+		end = wordEnd(glyphs, start)
 		if inOneStroke(max(start-1, 0), end-1) {
 			continue
 		}
@@ -51,11 +49,7 @@ func (r *pageReader) markJoints(glyphs []glyph) {
 
 // standsUnder reports whether an upright digit is on a line below another. PDFium may take the two for vertical writing.
 func (r *pageReader) standsUnder(g, above *glyph) bool {
-	if !unicode.IsDigit(g.char) || !unicode.IsDigit(above.char) || r.boxOf(g).top > r.boxOf(above).middle() || g.look.lowered {
-		return false
-	}
-	turns, diagonal := r.turnsOf(g.index)
-	return turns == r.turns && !diagonal
+	return unicode.IsDigit(g.char) && unicode.IsDigit(above.char) && r.boxOf(g).top <= r.boxOf(above).middle() && !g.look.lowered && !r.isTurned(*g)
 }
 
 // overflowsAt reports whether the first two of three glyphs end a text that is cut off, or that the third is drawn over.

@@ -211,6 +211,12 @@ func (r *pageReader) turnsOf(index int) (turns int, diagonal bool) {
 	return int(math.Round(quarters)) & 3, math.Abs(quarters-math.Round(quarters)) > 25.0/90
 }
 
+// isTurned reports whether a glyph runs another way than the page's text.
+func (r *pageReader) isTurned(g glyph) bool {
+	turns, diagonal := r.turnsOf(g.index)
+	return diagonal || turns != r.turns
+}
+
 // object notes a picture, a rule or symbols, or those inside a group.
 func (r *pageReader) object(object references.FPDF_PAGEOBJECT, placed matrix) {
 	r.objects++

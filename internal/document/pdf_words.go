@@ -60,19 +60,25 @@ func (r *pageReader) glyphs(count int) (glyphs []glyph, unknown int) {
 	return glyphs, unknown
 }
 
+// wordEnd returns the position after the word that glyphs[i] is in.
+func wordEnd(glyphs []glyph, i int) int {
+	end := i + 1
+	for end < len(glyphs) && !glyphs[end].spaced {
+		end++
+	}
+	return end
+}
+
 func (r *pageReader) readWords(count int) (known, unknown int) {
 	glyphs, unknown := r.glyphs(count)
 	glyphs = r.placeAccents(glyphs)
 	r.markShifted(glyphs)
 	r.markJoints(glyphs)
 	var spelled [][]glyph
-	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
-		for end < len(glyphs) && !glyphs[end].spaced {
-			end++
-		}
+	for start, end := 0, 0; start < len(glyphs); start = end {
+		end = wordEnd(glyphs, start)
 		first, last := r.boxOf(&glyphs[start]), r.boxOf(&glyphs[end-1])
-		turns, diagonal := r.turnsOf(glyphs[start].index)
-		w := word{box: first.union(last), turned: diagonal || turns != r.turns, backwards: last.left < first.left, joint: glyphs[start].joint}
+		w := word{box: first.union(last), turned: r.isTurned(glyphs[start]), backwards: last.left < first.left, joint: glyphs[start].joint}
 		if first.sharesLine(last) {
 			w.bottom, w.top = first.bottom, first.top
 		}
@@ -156,11 +162,7 @@ func (r *pageReader) markShifted(glyphs []glyph) {
 	for i, base := 1, 0; i < len(glyphs); i++ {
 		g := &glyphs[i]
 		if i == 1 || g.spaced {
-			end := i + 1
-			for end < len(glyphs) && !glyphs[end].spaced {
-				end++
-			}
-			mixed = !r.inOneStroke(glyphs[i-1 : end])
+			mixed = !r.inOneStroke(glyphs[i-1 : wordEnd(glyphs, i)])
 		}
 		if last := glyphs[i-1].look; !last.raised && !last.lowered {
 			base = i - 1
