@@ -233,7 +233,7 @@ func (q *Queries) ErasureOfScenarios(ctx context.Context, arg ErasureOfScenarios
 }
 
 const erasureOfTask = `-- name: ErasureOfTask :exec
-WITH emptied AS (UPDATE commits c SET format = 0, events = '' WHERE c.task = $1),
+WITH emptied AS (UPDATE commits c SET format = 0, events = '', saved = 0 WHERE c.task = $1),
      no_approvals AS (DELETE FROM approvals a WHERE a.task = $1),
      no_submissions AS (DELETE FROM submissions s WHERE s.task = $1),
      no_jobs AS (DELETE FROM river_job j WHERE j.args @> jsonb_build_object('task', $1::uuid)),

@@ -11,8 +11,8 @@ import (
 )
 
 const commitAppend = `-- name: CommitAppend :exec
-INSERT INTO commits (task, seq, format, at, events)
-VALUES ($1, $2, $3, $4, CASE WHEN $5::bigint IN (0, (SELECT access_version FROM head)) THEN $6::bytea END)
+INSERT INTO commits (task, seq, format, at, saved, events)
+VALUES ($1, $2, $3, $4, $5, CASE WHEN $6::bigint IN (0, (SELECT access_version FROM head)) THEN $7::bytea END)
 `
 
 type CommitAppendParams struct {
@@ -20,6 +20,7 @@ type CommitAppendParams struct {
 	Seq           int
 	Format        int16
 	At            time.Time
+	Saved         int
 	AccessVersion int64
 	Events        []byte
 }
@@ -31,6 +32,7 @@ func (q *Queries) CommitAppend(ctx context.Context, arg CommitAppendParams) erro
 		arg.Seq,
 		arg.Format,
 		arg.At,
+		arg.Saved,
 		arg.AccessVersion,
 		arg.Events,
 	)
@@ -38,11 +40,11 @@ func (q *Queries) CommitAppend(ctx context.Context, arg CommitAppendParams) erro
 }
 
 const commitAppendMany = `-- name: CommitAppendMany :many
-INSERT INTO commits (task, seq, format, at, events)
-SELECT b.task, b.seq, $1, b.at, substr(joined.events, b.start, b.size)
-FROM (SELECT unnest($2::uuid[]) AS task, unnest($3::integer[]) AS seq, unnest($4::timestamptz[]) AS at,
-             unnest($5::integer[]) AS start, unnest($6::integer[]) AS size, unnest($7::bigint[]) AS access_version) AS b,
-     (SELECT $8::bytea AS events) AS joined
+INSERT INTO commits (task, seq, format, at, saved, events)
+SELECT b.task, b.seq, $1, b.at, b.saved, substr(joined.events, b.start, b.size)
+FROM (SELECT unnest($2::uuid[]) AS task, unnest($3::integer[]) AS seq, unnest($4::timestamptz[]) AS at, unnest($5::integer[]) AS saved,
+             unnest($6::integer[]) AS start, unnest($7::integer[]) AS size, unnest($8::bigint[]) AS access_version) AS b,
+     (SELECT $9::bytea AS events) AS joined
 WHERE b.access_version IN (0, (SELECT access_version FROM head))
 ON CONFLICT DO NOTHING
 RETURNING task
@@ -53,6 +55,7 @@ type CommitAppendManyParams struct {
 	Tasks          []uuid.UUID
 	Seqs           []int
 	Ats            []time.Time
+	Saved          []int
 	Starts         []int
 	Sizes          []int
 	AccessVersions []int64
@@ -66,6 +69,7 @@ func (q *Queries) CommitAppendMany(ctx context.Context, arg CommitAppendManyPara
 		arg.Tasks,
 		arg.Seqs,
 		arg.Ats,
+		arg.Saved,
 		arg.Starts,
 		arg.Sizes,
 		arg.AccessVersions,
@@ -153,8 +157,8 @@ func (q *Queries) CommitGetLast(ctx context.Context, id uuid.UUID) (CommitGetLas
 }
 
 const commitList = `-- name: CommitList :many
-SELECT seq, format, at, (CASE WHEN sum(octet_length(events)) OVER () <= $1::bigint THEN events END)::bytea AS events,
-    (sum(octet_length(events)) OVER ())::bigint AS bytes
+SELECT seq, format, at, (CASE WHEN sum(octet_length(events) + saved) OVER () <= $1::bigint THEN events END)::bytea AS events,
+    (sum(octet_length(events) + saved) OVER ())::bigint AS bytes
 FROM commits WHERE task = $2 AND seq >= $3 ORDER BY seq
 `
 

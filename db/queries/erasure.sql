@@ -3,7 +3,7 @@
 INSERT INTO commits (task, seq, format, at, events) VALUES ($1, $2, 0, now(), '') ON CONFLICT DO NOTHING;
 
 -- name: ErasureOfTask :exec
-WITH emptied AS (UPDATE commits c SET format = 0, events = '' WHERE c.task = @id),
+WITH emptied AS (UPDATE commits c SET format = 0, events = '', saved = 0 WHERE c.task = @id),
      no_approvals AS (DELETE FROM approvals a WHERE a.task = @id),
      no_submissions AS (DELETE FROM submissions s WHERE s.task = @id),
      no_jobs AS (DELETE FROM river_job j WHERE j.args @> jsonb_build_object('task', @id::uuid)),

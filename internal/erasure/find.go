@@ -5,15 +5,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"bridle/db"
 	"bridle/internal/auth"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
+	"bridle/internal/journal"
 	"bridle/internal/postgres"
 	"bridle/internal/trace"
 	"bridle/internal/value"
@@ -56,21 +54,12 @@ func user(ctx context.Context, q *db.Queries, who string) (_ identity.Person, er
 	return auth.PersonOf(row), err
 }
 
-// requesterOf reads who submitted a task from its first commit alone.
-func requesterOf(ctx context.Context, q *db.Queries, task uuid.UUID) (p identity.Person, err error) {
-	first, err := q.CommitGet(ctx, db.CommitGetParams{Task: task, Seq: 1})
-	if err != nil {
-		return p, err
-	}
-	return p, json.Unmarshal([]byte(gjson.GetBytes(first.Events, "0.data.requester").Raw), &p)
-}
-
 func customerWithKey(ctx context.Context, q *db.Queries, p identity.Person) (identity.Person, error) {
 	tasks, err := q.ErasureListOfRequester(ctx, p.Key())
 	if err != nil {
 		return p, err
 	} else if len(tasks) > 0 {
-		if named, err := requesterOf(ctx, q, tasks[len(tasks)-1]); err == nil { // a log that cannot be read must not stop an erasure
+		if named, err := journal.Requester(ctx, q, tasks[len(tasks)-1]); err == nil { // a log that cannot be read must not stop an erasure
 			return named, nil
 		}
 	}
@@ -89,7 +78,7 @@ func customerWithEmail(ctx context.Context, q *db.Queries, by identity.Person, e
 	tasks, err := q.ErasureListCustomers(ctx, query)
 	var keys []string
 	for _, task := range tasks {
-		if p, err := requesterOf(ctx, q, task); err == nil && p.Email == email {
+		if p, err := journal.Requester(ctx, q, task); err == nil && p.Email == email {
 			found, keys = p, append(keys, p.Key())
 		}
 	}

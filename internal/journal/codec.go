@@ -3,18 +3,21 @@ package journal
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"bridle/db"
 	"bridle/internal/identity"
 	"bridle/internal/run"
 	"bridle/internal/value"
 )
 
 // format is the version of the encoding below, stored with each commit. The same code reads format 1, which differs only
-// in that it stores no results outside the log, and names people as well as giving their keys.
+// in that it abbreviates nothing, stores no results outside the log, and names people as well as giving their keys.
 const format = 2
 
 // erased is the format of a commit that has been emptied. Its row stays for a
@@ -30,19 +33,19 @@ type stored[Data any] struct {
 // nameless leaves a person's name out.
 var nameless = json.WithMarshalers(json.MarshalFunc(func(p identity.Ref) ([]byte, error) { return value.Encode(value.Object{"key": p.Key}), nil }))
 
-func encode(records []run.Record) ([]byte, error) {
+// encode makes the row that holds records, the first of which has the number seq.
+func encode(task uuid.UUID, seq int, at time.Time, records []run.Record) (db.CommitAppendParams, error) {
+	options := []json.Options{jsontext.AllowInvalidUTF8(true)}
 	if slices.ContainsFunc(records, func(r run.Record) bool { return len(run.People(r.Event)) > 0 }) {
-		return encodeWith(records, nameless)
+		options = append(options, nameless)
 	}
-	return encodeWith(records)
-}
-
-func encodeWith(records []run.Record, options ...json.Options) ([]byte, error) {
 	events := make([]stored[run.Event], len(records))
 	for i, record := range records {
 		events[i] = stored[run.Event]{record.Event.Kind(), record.Run, record.Event}
 	}
-	return json.Marshal(events, append(options, jsontext.AllowInvalidUTF8(true))...)
+	whole, err := json.Marshal(events, options...)
+	short := abbreviate(whole)
+	return db.CommitAppendParams{Task: task, Seq: seq, Format: format, At: at, Events: short, Saved: len(whole) - len(short)}, err
 }
 
 func decode(version int16, data []byte) ([]run.Record, error) {
@@ -50,7 +53,7 @@ func decode(version int16, data []byte) ([]run.Record, error) {
 		return nil, fmt.Errorf("it is in format %d, which needs a newer Bridle", version)
 	}
 	var events []stored[jsontext.Value]
-	if err := json.Unmarshal(data, &events); err != nil {
+	if err := json.Unmarshal(spellOut(data), &events); err != nil {
 		return nil, err
 	}
 	records := make([]run.Record, len(events))
@@ -74,4 +77,4 @@ func EncodeConclusion(c *run.Concluded) []byte {
 }
 
 // count returns how many events a commit holds.
-func count(events []byte) int { return int(gjson.GetBytes(events, "#").Int()) }
+func count(events []byte) int { return int(gjson.GetBytes(spellOut(events), "#").Int()) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bridle/db"
+	"bridle/internal/value"
 )
 
 const (
@@ -66,9 +67,8 @@ func (g *group) insert(ctx context.Context, row db.CommitAppendParams) error {
 }
 
 func (g *group) drain(ctx context.Context, members []*member) {
-	var events bytes.Buffer
 	for ; members != nil; members = g.take() {
-		g.write(ctx, members, &events)
+		g.write(ctx, members)
 	}
 }
 
@@ -85,12 +85,13 @@ func (g *group) take() (members []*member) {
 	return members
 }
 
-func (g *group) write(ctx context.Context, members []*member, events *bytes.Buffer) {
+func (g *group) write(ctx context.Context, members []*member) {
 	// Sorting the rows the same way in every statement rules out a deadlock between two.
 	slices.SortFunc(members, func(a, b *member) int { return bytes.Compare(a.row.Task[:], b.row.Task[:]) })
-	rows := db.CommitAppendManyParams{Format: format}
+	buffer := value.BorrowBuffer()
+	defer buffer.Return()
+	rows := db.CommitAppendManyParams{Format: format, Events: buffer[:0]}
 	var sent []*member
-	events.Reset()
 	for _, m := range members {
 		if len(sent) > 0 && sent[len(sent)-1].row.Task == m.row.Task { // the reply could not tell the two apart
 			m.done <- ErrStale
@@ -98,10 +99,9 @@ func (g *group) write(ctx context.Context, members []*member, events *bytes.Buff
 		}
 		sent = append(sent, m)
 		rows.Tasks, rows.Seqs, rows.Ats = append(rows.Tasks, m.row.Task), append(rows.Seqs, m.row.Seq), append(rows.Ats, m.row.At)
-		rows.Starts, rows.Sizes, rows.AccessVersions = append(rows.Starts, events.Len()+1), append(rows.Sizes, len(m.row.Events)), append(rows.AccessVersions, m.row.AccessVersion)
-		events.Write(m.row.Events)
+		rows.Starts, rows.Sizes, rows.AccessVersions = append(rows.Starts, len(rows.Events)+1), append(rows.Sizes, len(m.row.Events)), append(rows.AccessVersions, m.row.AccessVersion)
+		rows.Saved, rows.Events = append(rows.Saved, m.row.Saved), append(rows.Events, m.row.Events...)
 	}
-	rows.Events = events.Bytes()
 	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
 	defer cancel()
 	written, err := g.queries.CommitAppendMany(ctx, rows)

@@ -60,9 +60,11 @@ func NewJournal(pool *pgxpool.Pool, jobs *river.Client[pgx.Tx], config *config.S
 // Append commits the staged events with their projections, and those given here, or nothing. After
 // any error but ErrStale it can be called again, and will not commit twice.
 func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Intent, error) {
-	row, err := l.row()
+	row, err := encode(l.Task.ID, l.committed+1, l.Task.Now, l.Staged())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnrecordable, err)
+	} else if l.committed > 0 { // a submission lets nothing out, so older facts will do
+		row.AccessVersion = l.accessVersion
 	}
 	c := &Commit{Task: l.Task, Facts: l.Facts, Records: l.Staged(), History: l.Records, WasDelayed: l.delayed}
 	c.Queries = db.New(&c.batch)

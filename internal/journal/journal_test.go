@@ -127,3 +127,15 @@ func TestG9ALogTooLargeToReadCanStillBeStopped(t *testing.T) {
 	s.Memory.Limit = quota.DefaultMemory
 	Equal(t, s.Open(log.Task.ID).Task.Root().Stop.Outcome, run.Cancelled)
 }
+
+func TestG9ALogCountsAtTheSizeThatItHasOnceRead(t *testing.T) {
+	s := open(t)
+	log, intent := s.Intend()
+	again := intent.Event()
+	again.Wire = []byte(`{"rows":[` + strings.Repeat(`{"kind":"model.requested","run":1},`, 80_000) + `1]}`)
+	OK(t, commit(s, log, run.Record{Run: 1, Event: &again}))
+	Equal(t, len(stored(s)) < 1<<20, true)
+	s.Memory.Limit = 24 << 20
+	_, err := s.Journal.Open(t.Context(), log.Task.ID)
+	Contains(t, fmt.Sprint(err), "too large for a node with 24 MiB")
+}

@@ -5,13 +5,11 @@ package journal
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
-	"bridle/db"
 	"bridle/internal/identity"
 	"bridle/internal/run"
 )
@@ -48,19 +46,6 @@ func (l *Log) Add(records ...run.Record) {
 
 // Staged returns the events that are not yet committed.
 func (l *Log) Staged() []run.Record { return l.Records[l.committed:] }
-
-// row encodes the staged events.
-func (l *Log) row() (db.CommitAppendParams, error) {
-	events, err := encode(l.Staged())
-	if err != nil {
-		return db.CommitAppendParams{}, fmt.Errorf("%w: %w", ErrUnrecordable, err)
-	}
-	row := db.CommitAppendParams{Task: l.Task.ID, Seq: l.committed + 1, Format: format, At: l.Task.Now, AccessVersion: l.accessVersion, Events: events}
-	if l.committed == 0 { // a submission lets nothing out, so older facts will do
-		row.AccessVersion = 0
-	}
-	return row, nil
-}
 
 // Tick sets the facts' clock. It never runs backwards, though nodes' clocks differ.
 func (l *Log) Tick() {

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"bridle/db"
 	"bridle/internal/fault"
+	"bridle/internal/identity"
 	"bridle/internal/live"
 	"bridle/internal/postgres"
 	"bridle/internal/run"
@@ -28,6 +31,15 @@ func (j *Journal) Summary(ctx context.Context, task uuid.UUID) (Summary, error) 
 		return Summary{}, fault.NotFound("task")
 	}
 	return Summary{row.Task, row.Seq + count(row.Events)}, err
+}
+
+// Requester reads who submitted a task from its first commit alone.
+func Requester(ctx context.Context, q *db.Queries, task uuid.UUID) (p identity.Person, err error) {
+	first, err := q.CommitGet(ctx, db.CommitGetParams{Task: task, Seq: 1})
+	if err != nil {
+		return p, err
+	}
+	return p, json.Unmarshal([]byte(gjson.GetBytes(spellOut(first.Events), "0.data.requester").Raw), &p)
 }
 
 // An UnreadCommit adds events to a task without reading its log, so that a task which is too large to load, or crashes its reader,
@@ -51,8 +63,8 @@ func (j *Journal) UpdateUnread(ctx context.Context, task uuid.UUID, decide func(
 		if err := decide(c); err != nil || len(c.Records) == 0 {
 			return err
 		}
-		row := db.CommitAppendParams{Task: task, Seq: c.Next, Format: format, At: c.At}
-		if row.Events, err = encode(c.Records); err != nil {
+		row, err := encode(task, c.Next, c.At, c.Records)
+		if err != nil {
 			return err
 		}
 		// Every writer inserts into the log before it touches another table, so that two cannot deadlock.
