@@ -59,7 +59,7 @@ func (w *worker) keep(ctx context.Context, response tool.Response) (kept tool.Re
 
 // releaseWhenOver closes a call that is held open because its tool asked a person a question, once no answer can come. It
 // watches the task's status, since the task has no worker meanwhile and any node may end it.
-func (e *Engine) releaseWhenOver(request tool.Request, release func()) {
+func (e *Engine) releaseWhenOver(request *tool.Request, release func()) {
 	changed, unwatch := e.Hub.Watch(live.Status(request.Task))
 	e.Node.Go(func(ctx context.Context) {
 		defer unwatch()

@@ -70,24 +70,28 @@ func (g *Gate) Invoke(ctx context.Context, intent journal.Intent) tool.Response 
 	return response
 }
 
-func (g *Gate) call(ctx context.Context, now *config.Live, trial *run.Trial, request tool.Request) tool.Response {
+func (g *Gate) call(ctx context.Context, now *config.Live, trial *run.Trial, request *tool.Request) tool.Response {
 	if trial != nil {
 		return g.Fixtures(trial).Call(ctx, spec.Server{}, request)
 	}
-	// Credentials and the rate limit are those in force, whichever revision the run pinned.
-	live := now.Tool(request.Tool.Name)
-	if live == nil || live.SourceName() != request.Tool.SourceName() {
-		return Unsent("the tool has been withdrawn")
+	server, refusal := g.admit(ctx, now, request.Tool)
+	if refusal != nil {
+		return *refusal
+	}
+	return g.Sources.Call(ctx, server, request)
+}
+
+// admit gives the credentials and applies the rate limit that are in force, whichever revision the run pinned.
+func (g *Gate) admit(ctx context.Context, now *config.Live, pinned *tool.Tool) (_ spec.Server, refusal *tool.Response) {
+	live := now.Tool(pinned.Name)
+	server, ok := now.Revealed.Server(pinned.Server)
+	if live == nil || live.SourceName() != pinned.SourceName() {
+		return server, new(Unsent("the tool has been withdrawn"))
+	} else if !ok {
+		return server, new(Unsent("its server has been removed"))
 	}
 	shape, _ := spec.Find(now.Revealed.Tools, live.Shape)
-	if refusal, limited := g.pace(ctx, live.Name, shape.RateLimit, live.Timeout); limited {
-		return refusal
-	}
-	server, ok := now.Revealed.Server(request.Tool.Server)
-	if !ok {
-		return Unsent("its server has been removed")
-	}
-	return g.Sources.Call(ctx, shape.Over(server), request)
+	return shape.Over(server), g.pace(ctx, live.Name, shape.RateLimit, live.Timeout)
 }
 
 // Unsent is the response to a call that Bridle itself could not let out.

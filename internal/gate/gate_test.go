@@ -23,9 +23,9 @@ import (
 func TestMain(m *testing.M) { Main(m) }
 
 // A caller is a source that a test writes.
-type caller func(context.Context, spec.Server, tool.Request) tool.Response
+type caller func(context.Context, spec.Server, *tool.Request) tool.Response
 
-func (c caller) Call(ctx context.Context, server spec.Server, request tool.Request) tool.Response {
+func (c caller) Call(ctx context.Context, server spec.Server, request *tool.Request) tool.Response {
 	return c(ctx, server, request)
 }
 
@@ -45,7 +45,7 @@ func inBubble(t *testing.T, story func(s *Stores, invoke func(caller) tool.Respo
 }
 
 func never(t *testing.T) caller {
-	return func(context.Context, spec.Server, tool.Request) tool.Response {
+	return func(context.Context, spec.Server, *tool.Request) tool.Response {
 		t.Error("the call was sent")
 		return tool.Response{}
 	}
@@ -53,7 +53,7 @@ func never(t *testing.T) caller {
 
 func TestG4TheSourceIsToldWhoAsksUntilTheIntentsDeadline(t *testing.T) {
 	inBubble(t, func(s *Stores, invoke func(caller) tool.Response) {
-		claims := invoke(func(_ context.Context, _ spec.Server, request tool.Request) tool.Response {
+		claims := invoke(func(_ context.Context, _ spec.Server, request *tool.Request) tool.Response {
 			payload, _ := base64.RawURLEncoding.DecodeString(strings.Split(request.Identity, ".")[1])
 			return tool.Response{Status: tool.OK, Text: gjson.GetBytes(payload, "[sub,aud,exp]").Raw}
 		}).Text
@@ -64,7 +64,7 @@ func TestG4TheSourceIsToldWhoAsksUntilTheIntentsDeadline(t *testing.T) {
 func TestACallEndsAtItsDeadlineAndIsNotSentAfterIt(t *testing.T) {
 	inBubble(t, func(s *Stores, invoke func(caller) tool.Response) {
 		began := time.Now()
-		response := invoke(func(ctx context.Context, _ spec.Server, _ tool.Request) tool.Response {
+		response := invoke(func(ctx context.Context, _ spec.Server, _ *tool.Request) tool.Response {
 			<-ctx.Done()
 			return tool.Response{Status: tool.Unknown}
 		})
@@ -77,7 +77,7 @@ func TestACallEndsAtItsDeadlineAndIsNotSentAfterIt(t *testing.T) {
 func TestCredentialsAreCurrentAndNeverComeBack(t *testing.T) {
 	inBubble(t, func(s *Stores, invoke func(caller) tool.Response) {
 		s.Apply(`servers: [{name: shop, url: "http://shop.example", headers: {X-Api-Key: a-newer-secret-key}}]`)
-		response := invoke(func(_ context.Context, server spec.Server, _ tool.Request) tool.Response {
+		response := invoke(func(_ context.Context, server spec.Server, _ *tool.Request) tool.Response {
 			Equal(s.T, server.Headers["X-Api-Key"], "a-newer-secret-key")
 			return tool.Response{Status: tool.OK, Text: "You sent a-newer-secret-key."}
 		})
@@ -89,7 +89,7 @@ func TestCredentialsAreCurrentAndNeverComeBack(t *testing.T) {
 func TestACallOverItsRateLimitIsNotSent(t *testing.T) {
 	inBubble(t, func(s *Stores, invoke func(caller) tool.Response) {
 		s.Apply(`tools: [{source: shop/look, effect: read, rate_limit: {calls: 1, per: 1h}}]`)
-		invoke(func(context.Context, spec.Server, tool.Request) tool.Response { return tool.Response{Status: tool.OK} })
+		invoke(func(context.Context, spec.Server, *tool.Request) tool.Response { return tool.Response{Status: tool.OK} })
 		Contains(s.T, invoke(never(s.T)).Text, "RATE_LIMITED")
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // claims end with the intent, so a server that checks them refuses a frozen node's late call.
-func claims(request tool.Request, deadline time.Time) identity.Claims {
+func claims(request *tool.Request, deadline time.Time) identity.Claims {
 	who := request.Requester
 	return identity.Claims{
 		Issuer: identity.Issuer, Subject: who.ID, Service: who.Service, Audience: request.Tool.Server,

@@ -38,10 +38,10 @@ type Attempt struct {
 	Write bool
 	// Left is false only while it is certain that no request has reached the server.
 	Left bool
-	// Sent is the last request that got a Status.
-	Sent       *http.Request
-	Status     int
-	RetryAfter time.Duration
+	// Sent is the last request that got a Status, and Header is that answer's.
+	Sent   *http.Request
+	Status int
+	Header http.Header
 	// Bearer is the access token that went with it.
 	Bearer string
 }
@@ -63,6 +63,6 @@ func (t Transports) Send(a *Attempt, request *http.Request) (*http.Response, err
 		a.Left, a.Status = a.Left || connected.Load() || !a.Write && (network == nil || network.Op != "dial"), 0
 		return nil, err
 	}
-	a.Left, a.Status, a.Sent, a.RetryAfter = true, response.StatusCode, request, RetryAfter(response.Header)
+	a.Left, a.Status, a.Sent, a.Header = true, response.StatusCode, request, response.Header
 	return response, nil
 }

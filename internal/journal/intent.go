@@ -12,8 +12,8 @@ type Intent struct {
 	trial   *run.Trial
 }
 
-// Request returns the call as its source must receive it, but for the identity token.
-func (i Intent) Request() tool.Request { return i.request }
+// Request returns a copy of the call as its source must receive it, but for the identity token.
+func (i Intent) Request() *tool.Request { return &i.request }
 
 // Event returns what was recorded.
 func (i Intent) Event() run.Intended { return i.event }

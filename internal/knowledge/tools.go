@@ -47,7 +47,7 @@ func Tools() []tool.Tool {
 }
 
 // Call implements source.Caller for all of Tools.
-func (s *Service) Call(ctx context.Context, _ spec.Server, request tool.Request) tool.Response {
+func (s *Service) Call(ctx context.Context, _ spec.Server, request *tool.Request) tool.Response {
 	text, err := s.perform(ctx, request)
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		return tool.Response{Status: tool.Failed, Boundary: fault.Harness, Text: "TOOL_ERROR: " + refusal.Message}
@@ -58,7 +58,7 @@ func (s *Service) Call(ctx context.Context, _ spec.Server, request tool.Request)
 	return tool.Response{Status: tool.OK, Text: text}
 }
 
-func (s *Service) perform(ctx context.Context, request tool.Request) (string, error) {
+func (s *Service) perform(ctx context.Context, request *tool.Request) (string, error) {
 	var args struct {
 		Fact
 		Query string `json:"query"`
@@ -83,7 +83,7 @@ func (s *Service) perform(ctx context.Context, request tool.Request) (string, er
 // searchedPassages is few, so that a result is shown whole even to a model with a small window.
 const searchedPassages = 5
 
-func (s *Service) searchFor(ctx context.Context, request tool.Request, question string) (string, error) {
+func (s *Service) searchFor(ctx context.Context, request *tool.Request, question string) (string, error) {
 	pinned, err := s.config.Revision(ctx, request.Revision)
 	if err != nil {
 		return "", err

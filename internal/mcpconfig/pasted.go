@@ -83,10 +83,9 @@ type member struct {
 
 func members(object gjson.Result) (all []member) {
 	if object.IsObject() {
-		object.ForEach(func(name, v gjson.Result) bool {
+		for name, v := range object.ForEach {
 			all = append(all, member{name.Str, v})
-			return true
-		})
+		}
 	}
 	return all
 }

@@ -57,7 +57,7 @@ func IsSet(member gjson.Result) bool {
 func (d *Draft) Count(usage gjson.Result) {
 	d.Usage = run.Usage{}
 	total, written := 0, 0
-	usage.ForEach(func(key, member gjson.Result) bool {
+	for key, member := range usage.ForEach {
 		n := Tokens(member)
 		switch key.Str {
 		case "prompt_tokens", "input_tokens":
@@ -77,8 +77,7 @@ func (d *Draft) Count(usage gjson.Result) {
 			}
 			d.Usage.Cost = min(max(0, member.Num), 1e6)
 		}
-		return true
-	})
+	}
 	// Gemini counts its thinking only in the total.
 	d.Usage.Cached, d.Usage.Output = min(d.Usage.Cached, d.Usage.Input), max(d.Usage.Output, total-d.Usage.Input)
 	d.Usage.CacheWritten = min(written, d.Usage.Input-d.Usage.Cached)

@@ -71,6 +71,7 @@ type openingKey struct {
 }
 
 // Build returns the prompt for an action. Its order is fixed: the rules, the request, the evidence, and then the history.
+// The next Build overwrites its Pieces.
 func (b *Builder) Build(g run.Generate, f run.Facts) Prompt {
 	b.allow(g.Run, f.Agent(g.Run))
 	p := b.build(g, f)
@@ -105,9 +106,8 @@ func (b *Builder) build(g run.Generate, f run.Facts) Prompt {
 			b.opening.Opening += min(len(file.Latest().Content()), r.Room(agent)/2/len(r.Files))
 		}
 	}
-	p, room := b.opening, 2*len(r.Transcript)
-	p.Messages = append(make([]Message, 0, len(p.Messages)+room), p.Messages...)
-	p.Pieces = append(make([]run.Piece, 0, len(p.Pieces)+room), p.Pieces...)
+	p := b.opening
+	p.Messages = append(make([]Message, 0, len(p.Messages)+2*len(r.Transcript)), p.Messages...)
 	for _, entry := range r.Transcript {
 		if !r.Compaction.Hides(entry) {
 			p.addEntry(entry, r.Compaction.Shows(entry, agent))
@@ -116,6 +116,7 @@ func (b *Builder) build(g run.Generate, f run.Facts) Prompt {
 			p.addFiles(r.Files, r.Room(agent)/2)
 		}
 	}
+	b.opening.Pieces = p.Pieces[:len(b.opening.Pieces)]
 	b.opening.LeftOut = nil // it is recorded with the first request that it applies to
 	return p
 }

@@ -73,7 +73,7 @@ type fixtures struct {
 	trial   *run.Trial
 }
 
-func (f fixtures) Call(ctx context.Context, _ spec.Server, request tool.Request) tool.Response {
+func (f fixtures) Call(ctx context.Context, _ spec.Server, request *tool.Request) tool.Response {
 	var world World
 	if err := json.Unmarshal(f.trial.Fixture, &world); err != nil {
 		return tool.Response{Status: tool.Failed, Boundary: fault.Harness, Text: "INTERNAL_ERROR: the scenario cannot be read."}
@@ -97,7 +97,7 @@ func (f fixtures) Call(ctx context.Context, _ spec.Server, request tool.Request)
 }
 
 // attemptsUpTo lists the arguments of the attempts at the request's tool, as far as the request itself.
-func attemptsUpTo(records []run.Record, request tool.Request) (attempts []jsontext.Value) {
+func attemptsUpTo(records []run.Record, request *tool.Request) (attempts []jsontext.Value) {
 	end := 0
 	for _, record := range records {
 		if intent, ok := record.Event.(*run.Intended); ok && intent.Tool == request.Tool.Name {
@@ -133,7 +133,7 @@ func (r Reply) response(t *tool.Tool) tool.Response {
 }
 
 // receipt is the fixture's raw reply: an MCP result that also says whom the call's token named.
-func receipt(request tool.Request, text string) string {
+func receipt(request *tool.Request, text string) string {
 	_, rest, _ := strings.Cut(request.Identity, ".")
 	payload, _, _ := strings.Cut(rest, ".")
 	claims, _ := base64.RawURLEncoding.DecodeString(payload) // without them an assertion on the tenant fails

@@ -191,7 +191,7 @@ func (l *loader) addNamedCommands(p *plugin) {
 	if !named.IsObject() {
 		return
 	}
-	named.ForEach(func(name, command gjson.Result) bool {
+	for name, command := range named.ForEach {
 		it, text, err := &Item{Kind: Skill, Path: p.file, Claude: Claude{Command: true}}, command.Get("content").Str, error(nil)
 		if source := path.Clean(command.Get("source").Str); text == "" && source != "." && fs.ValidPath(source) {
 			it.Path = path.Join(p.root, source)
@@ -204,7 +204,7 @@ func (l *loader) addNamedCommands(p *plugin) {
 		}
 		if err != nil {
 			l.fail(it.Path, err)
-			return true
+			continue
 		}
 		for member, key := range map[string]string{"description": "description", "argumentHint": "argument-hint", "allowedTools": "allowed-tools"} {
 			if given := command.Get(member); given.Exists() {
@@ -215,6 +215,5 @@ func (l *loader) addNamedCommands(p *plugin) {
 			}
 		}
 		l.admit(it, name.Str, p)
-		return true
-	})
+	}
 }

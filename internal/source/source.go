@@ -11,7 +11,7 @@ import (
 // A Caller performs calls. Only the gate may use one.
 type Caller interface {
 	// Call returns when the call ends or ctx does. It must never send a request twice. server has its secrets revealed.
-	Call(ctx context.Context, server spec.Server, request tool.Request) tool.Response
+	Call(ctx context.Context, server spec.Server, request *tool.Request) tool.Response
 }
 
 // A Source is one kind of server.
@@ -25,7 +25,7 @@ type Source interface {
 type Set map[spec.ServerKind]Source
 
 // Call implements Source.
-func (s Set) Call(ctx context.Context, server spec.Server, request tool.Request) tool.Response {
+func (s Set) Call(ctx context.Context, server spec.Server, request *tool.Request) tool.Response {
 	return s[server.Kind()].Call(ctx, server, request)
 }
 

@@ -28,7 +28,7 @@ type inputField struct {
 // inputFields keeps the order in which the schema was written.
 func inputFields(schema jsontext.Value) (fields []inputField) {
 	root := gjson.ParseBytes(schema)
-	root.Get("properties").ForEach(func(name, declared gjson.Result) bool {
+	for name, declared := range root.Get("properties").ForEach {
 		f := inputField{member: name.Str, kind: declared.Get("type").Str, Field: ui.Field{
 			Name: fmt.Sprint("input-", len(fields)), Label: cmp.Or(declared.Get("title").Str, value.Capital(strings.ReplaceAll(name.Str, "_", " "))),
 			Help: declared.Get("description").Str, Value: declared.Get("default").String(), Placeholder: declared.Get("examples.0").String(),
@@ -52,8 +52,7 @@ func inputFields(schema jsontext.Value) (fields []inputField) {
 			f.Mono, f.Help = true, strings.TrimSpace(f.Help+" As JSON.")
 		}
 		fields = append(fields, f)
-		return true
-	})
+	}
 	return fields
 }
 

@@ -72,7 +72,7 @@ func run(ctx context.Context, address, scenario, given string) error {
 func (s *session) useEveryTool(ctx context.Context) error {
 	listing, err := s.pool.List(ctx, s.settings)
 	for _, listed := range listing.Tools {
-		request := tool.Request{Tool: &tool.Tool{Server: s.settings.Name, Source: tool.ReadDefinition(listed)}, Arguments: []byte(`{"a":2,"b":3}`)}
+		request := &tool.Request{Tool: &tool.Tool{Server: s.settings.Name, Source: tool.ReadDefinition(listed)}, Arguments: []byte(`{"a":2,"b":3}`)}
 		response := s.pool.Call(ctx, s.settings, request)
 		if response.Status == tool.NeedsInput {
 			request.Input = &tool.Input{State: response.Input.State, Answer: "{}"}

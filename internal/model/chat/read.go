@@ -44,45 +44,36 @@ func (r *reader) End() {
 
 // Event implements model.Reader.
 func (r *reader) Event(data string) (err error) {
-	gjson.Parse(data).ForEach(func(key, member gjson.Result) bool {
+	var choice gjson.Result
+	for key, member := range gjson.Parse(data).ForEach { // an error may come before the usage
 		switch {
 		case member.Type == gjson.Null:
 		case key.Str == "error" && model.IsSet(member), key.Str == "object" && member.Str == "error":
 			err = model.ServerError(data, 0)
 		case key.Str == "choices":
-			member.ForEach(func(_, choice gjson.Result) bool {
-				choice.ForEach(r.choice)
-				if r.Finish == "error" && model.IsSet(choice.Get("error")) {
-					err = model.ServerError(choice.Raw, 0)
-				}
-				return false // only one is ever asked for
-			})
+			choice = member.Get("0") // only one is ever asked for
 		case key.Str == "usage" && member.Get("prompt_tokens").Exists():
 			r.Count(member)
 		case key.Str == "x_groq" && member.Get("usage").IsObject():
 			r.Count(member.Get("usage"))
 		}
-		return true // an error may come before the usage
-	})
-	return err
-}
-
-func (r *reader) choice(key, member gjson.Result) bool {
-	switch key.Str {
-	case "delta", "message":
-		r.delta(member)
-	case "finish_reason":
-		// A later "stop" must not hide that the reply was cut or failed.
-		if member.Str != "" && r.Complete() {
+	}
+	for key, member := range choice.ForEach {
+		if key.Str == "delta" || key.Str == "message" {
+			r.delta(member)
+		} else if key.Str == "finish_reason" && member.Str != "" && r.Complete() { // a later "stop" must not hide that the reply was cut or failed
 			r.Finish = member.Str
 		}
 	}
-	return true
+	if err == nil && r.Finish == "error" && model.IsSet(choice.Get("error")) {
+		err = model.ServerError(choice.Raw, 0)
+	}
+	return err
 }
 
 func (r *reader) delta(delta gjson.Result) {
-	thought := ""
-	delta.ForEach(func(key, member gjson.Result) bool {
+	thought, calls := "", gjson.Result{}
+	for key, member := range delta.ForEach {
 		switch key.Str {
 		case "content", "refusal":
 			r.content(member)
@@ -99,12 +90,12 @@ func (r *reader) delta(delta gjson.Result) {
 				r.detail(fragment)
 			}
 		case "tool_calls":
-			for _, fragment := range member.Array() {
-				r.callFragment(fragment)
-			}
+			calls = member
 		}
-		return true
-	})
+	}
+	for _, fragment := range calls.Array() {
+		r.callFragment(fragment)
+	}
 	r.Reasoning.WriteString(thought)
 }
 

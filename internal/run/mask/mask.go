@@ -87,10 +87,9 @@ func (m *Mask) learn(v gjson.Result, hidden bool) {
 	switch {
 	case v.Type == gjson.JSON:
 		limit := m.isLimit(v)
-		v.ForEach(func(key, member gjson.Result) bool {
+		for key, member := range v.ForEach {
 			m.learn(member, hidden || m.names(key.Str) || limit && key.Str == "value")
-			return true
-		})
+		}
 	case hidden && v.Type == gjson.Number:
 		m.values[v.Raw] = true
 	case hidden && v.Str != "":
@@ -155,7 +154,7 @@ func (m *Mask) append(out []byte, v gjson.Result) []byte {
 		brackets = "{}"
 	}
 	out = append(out, brackets[0])
-	v.ForEach(func(key, member gjson.Result) bool {
+	for key, member := range v.ForEach {
 		if v.IsObject() {
 			out = append(value.AppendQuoted(out, m.echoes.Replace(key.Str)), ':')
 		}
@@ -165,7 +164,6 @@ func (m *Mask) append(out []byte, v gjson.Result) []byte {
 		} else {
 			out = append(m.append(out, member), ',')
 		}
-		return true
-	})
+	}
 	return append(bytes.TrimSuffix(out, []byte(",")), brackets[1])
 }

@@ -22,7 +22,7 @@ type Group struct {
 type Source []Group
 
 // Call implements source.Source.
-func (s Source) Call(ctx context.Context, server spec.Server, request tool.Request) tool.Response {
+func (s Source) Call(ctx context.Context, server spec.Server, request *tool.Request) tool.Response {
 	holds := func(g Group) bool {
 		return slices.ContainsFunc(g.Tools, func(t tool.Tool) bool { return t.Name == request.Tool.Source.Name })
 	}

@@ -44,7 +44,7 @@ type Workspaces struct {
 // A definition is a tool's contract with what performs it.
 type definition struct {
 	tool.Tool
-	perform func(*Workspaces, context.Context, tool.Request) tool.Response
+	perform func(*Workspaces, context.Context, *tool.Request) tool.Response
 }
 
 var definitions = sync.OnceValue(func() []definition {
@@ -63,7 +63,7 @@ func Tools(noSandbox string) (tools []tool.Tool) {
 }
 
 // Call implements source.Caller for all of Tools.
-func (b *Workspaces) Call(ctx context.Context, _ spec.Server, request tool.Request) tool.Response {
+func (b *Workspaces) Call(ctx context.Context, _ spec.Server, request *tool.Request) tool.Response {
 	all := definitions()
 	return all[slices.IndexFunc(all, func(d definition) bool { return d.Name == request.Tool.Source.Name })].perform(b, ctx, request)
 }
@@ -73,7 +73,7 @@ const longestTime = 10 * time.Minute
 
 // A call is a request with the workspace and the agent that it is for.
 type call struct {
-	tool.Request
+	*tool.Request
 	space  workspace.Workspace
 	config *spec.Config
 	agent  *spec.CompiledAgent
@@ -112,7 +112,7 @@ func contract(name string, effect tool.Effect, description string, arguments ...
 
 // define joins a contract to a function of its arguments. A refusal from it is a failure for the model to read.
 func define[Args any](t tool.Tool, run func(*Workspaces, context.Context, call, Args) (tool.Response, error)) definition {
-	return definition{t, func(b *Workspaces, ctx context.Context, request tool.Request) (response tool.Response) {
+	return definition{t, func(b *Workspaces, ctx context.Context, request *tool.Request) (response tool.Response) {
 		var args Args
 		if err := json.Unmarshal(request.Arguments, &args); err != nil {
 			return tool.Response{Status: tool.Failed, Boundary: fault.Model, Text: "INVALID_ARGUMENTS: " + err.Error()}
@@ -131,7 +131,7 @@ func define[Args any](t tool.Tool, run func(*Workspaces, context.Context, call, 
 	}}
 }
 
-func (b *Workspaces) prepare(ctx context.Context, request tool.Request) (c call, err error) {
+func (b *Workspaces) prepare(ctx context.Context, request *tool.Request) (c call, err error) {
 	c = call{Request: request, space: b.Store.Of(request.Task)}
 	if c.config, err = b.Config.Revision(ctx, request.Revision); err != nil {
 		return c, err

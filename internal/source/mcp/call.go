@@ -25,7 +25,7 @@ const (
 )
 
 // Call makes one attempt at a call. settings has its secrets revealed.
-func (p *Pool) Call(ctx context.Context, settings spec.Server, request tool.Request) tool.Response {
+func (p *Pool) Call(ctx context.Context, settings spec.Server, request *tool.Request) tool.Response {
 	entry := p.Use(settings, oauth.Person(settings, request))
 	defer entry.Done()
 	s := entry.Connection
@@ -56,7 +56,7 @@ func (p *Pool) Call(ctx context.Context, settings spec.Server, request tool.Requ
 // maxRounds bounds how often a server can say, with no question, that it has not finished.
 const maxRounds = 10
 
-func (c *connection) call(ctx context.Context, e *exchange, request tool.Request, talk dialogue) (response tool.Response) {
+func (c *connection) call(ctx context.Context, e *exchange, request *tool.Request, talk dialogue) (response tool.Response) {
 	defer c.finish(e)
 	defer func() { response = oauth.Scrub(&e.Attempt, response) }()
 	m := c.prepare(e, request)
@@ -97,7 +97,7 @@ func (c *connection) call(ctx context.Context, e *exchange, request tool.Request
 }
 
 // prepare returns the call's message, and gives e its headers.
-func (c *connection) prepare(e *exchange, request tool.Request) message {
+func (c *connection) prepare(e *exchange, request *tool.Request) message {
 	m := messageFor(request)
 	m.meta = member(make([]byte, 0, len(request.Identity)+256), identityMeta, quoted(request.Identity))
 	m.meta = member(m.meta, "progressToken", strconv.AppendInt(nil, e.token, 10))

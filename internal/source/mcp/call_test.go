@@ -157,7 +157,7 @@ func TestAServerIsToldOfACancel(t *testing.T) {
 	eventually(t, "the server is told", func() bool { return told.Load() == 1 })
 }
 
-func answer(request tool.Request, asked tool.Response, text string) tool.Request {
+func answer(request *tool.Request, asked tool.Response, text string) *tool.Request {
 	request.Input = &tool.Input{State: asked.Input.State, Answer: text, Declined: text == ""}
 	return request
 }

@@ -45,10 +45,9 @@ type field struct {
 func readForm(kept jsontext.Value) form {
 	f := form{message: gjson.GetBytes(kept, "message").Str, schema: gjson.GetBytes(kept, "requestedSchema")}
 	required := f.schema.Get("required").Array()
-	f.schema.Get("properties").ForEach(func(name, schema gjson.Result) bool {
+	for name, schema := range f.schema.Get("properties").ForEach {
 		f.fields = append(f.fields, field{name.Str, schema, slices.ContainsFunc(required, func(r gjson.Result) bool { return r.Str == name.Str })})
-		return true
-	})
+	}
 	return f
 }
 

@@ -39,7 +39,7 @@ type question struct {
 	reply chan jsontext.Value
 }
 
-func (c *connection) launch(ctx context.Context, e *exchange, request tool.Request, talk dialogue) *openCall {
+func (c *connection) launch(ctx context.Context, e *exchange, request *tool.Request, talk dialogue) *openCall {
 	ctx, abort := context.WithCancel(context.WithoutCancel(ctx))
 	f := &openCall{connection: c, exchange: e, abort: abort, questions: make(chan question), done: make(chan struct{})}
 	e.openCall = f
@@ -174,7 +174,7 @@ func (h *heldCalls) follow(ctx context.Context, f *openCall, talk dialogue, know
 }
 
 // resume gives a held call its answer. If the call is no longer open, it is made again only where that is safe.
-func (h *heldCalls) resume(ctx context.Context, request tool.Request, talk dialogue) (response tool.Response, settled bool) {
+func (h *heldCalls) resume(ctx context.Context, request *tool.Request, talk dialogue) (response tool.Response, settled bool) {
 	repeatable := request.Key == "" || request.Tool.Idempotent
 	f := h.take(talk.Held)
 	if f == nil {

@@ -124,14 +124,14 @@ func newPool(t testing.TB) *mcp.Pool {
 	return pool
 }
 
-func read(name string, arguments ...string) tool.Request {
-	return tool.Request{
+func read(name string, arguments ...string) *tool.Request {
+	return &tool.Request{
 		Tool: &tool.Tool{Server: "s", Source: tool.Definition{Name: name}}, Arguments: []byte(cmp.Or(append(arguments, "{}")...)),
 		Identity: "who", Traceparent: "00-trace",
 	}
 }
 
-func write(name string) tool.Request {
+func write(name string) *tool.Request {
 	request := read(name)
 	request.Key = "key"
 	return request

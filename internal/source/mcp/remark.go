@@ -45,9 +45,8 @@ func markFound(sought map[string]bool, in gjson.Result, depth int) {
 		sought[in.Raw] = true
 	}
 	if depth > 0 && in.Type == gjson.JSON {
-		in.ForEach(func(_, inner gjson.Result) bool {
+		for _, inner := range in.ForEach {
 			markFound(sought, inner, depth-1)
-			return true
-		})
+		}
 	}
 }

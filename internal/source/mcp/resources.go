@@ -32,7 +32,7 @@ func (c *connection) hasResources(ctx context.Context, e *exchange) (found bool)
 }
 
 // messageFor returns the request that a call stands for.
-func messageFor(request tool.Request) message {
+func messageFor(request *tool.Request) message {
 	switch name := request.Tool.Source.Name; name {
 	case spec.ReadResource:
 		uri := gjson.GetBytes(request.Arguments, "uri").Str

@@ -21,7 +21,7 @@ func normalize(raw []byte) tool.Response {
 	var media []medium
 	structured, plain := "", true
 	whole := string(raw)
-	gjson.Parse(whole).ForEach(func(key, member gjson.Result) bool {
+	for key, member := range gjson.Parse(whole).ForEach {
 		switch key.Str {
 		case "content":
 			for _, part := range member.Array() {
@@ -40,10 +40,9 @@ func normalize(raw []byte) tool.Response {
 			}
 		case "resultType":
 		case "_meta":
-			member.ForEach(func(name, _ gjson.Result) bool {
+			for name := range member.ForEach {
 				plain = plain && name.Str == protocol.MetaKeyServerInfo
-				return plain
-			})
+			}
 		case "contents": // a resource that was read
 			for _, resource := range member.Array() {
 				parts, plain, media = append(parts, describeResource(resource)), false, appendMedium(media, resource)
@@ -51,8 +50,7 @@ func normalize(raw []byte) tool.Response {
 		default:
 			plain = false
 		}
-		return true
-	})
+	}
 	response.Images, structured = imagesOf(media), withoutMedia(structured, media)
 	if response.Status == tool.Failed {
 		response.Text = errorText(parts, structured)

@@ -14,7 +14,7 @@ import (
 )
 
 // asTask reports whether a call must be made as one of MCP's long-running tasks.
-func (c *connection) asTask(request tool.Request) bool {
+func (c *connection) asTask(request *tool.Request) bool {
 	return request.Tool.Source.Execution.TaskSupport == "required" && c.capabilities.Tasks != nil
 }
 

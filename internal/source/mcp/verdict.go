@@ -12,6 +12,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
+	"bridle/internal/httpx"
 	"bridle/internal/source"
 	"bridle/internal/source/oauth"
 	"bridle/internal/spec"
@@ -20,7 +21,7 @@ import (
 
 // verdict says what an error means for the call. A write is refused only where the protocol says so: by 401, 403 or 429,
 // by an error about the request itself, or by a session that is gone. After any other it may have been carried out.
-func (c *connection) verdict(ctx context.Context, e *exchange, request tool.Request, err error) tool.Response {
+func (c *connection) verdict(ctx context.Context, e *exchange, request *tool.Request, err error) tool.Response {
 	s, name := c.server, request.Tool.Server
 	if oauth.NeedsSignIn(&e.Attempt, err) {
 		return s.tokens.AskToSignIn(request)
@@ -41,7 +42,7 @@ func (c *connection) verdict(ctx context.Context, e *exchange, request tool.Requ
 		return source.TurnedAway(tool.Unsent, name, cause(err))
 	case gone, e.Status == http.StatusTooManyRequests, e.Status == http.StatusUnauthorized && s.tokens != nil:
 		response := source.TurnedAway(tool.Failed, name, cause(err))
-		if response.RetryAfter = e.RetryAfter; gone && e.Write {
+		if response.RetryAfter = httpx.RetryAfter(e.Header); gone && e.Write {
 			response.MostAttempts = 2
 		}
 		return response

@@ -73,7 +73,7 @@ func used(settings spec.Server) bool {
 }
 
 // Person names the requester where a call is made with that person's own sign-in, and else nobody.
-func Person(settings spec.Server, request tool.Request) string {
+func Person(settings spec.Server, request *tool.Request) string {
 	if settings.OAuth.Grant == spec.PerPerson && used(settings) {
 		return request.Requester.Key()
 	}
@@ -232,7 +232,7 @@ func Scrub(a *httpx.Attempt, response tool.Response) tool.Response {
 }
 
 // AskToSignIn turns to the requester where it is the requester who signs in.
-func (t *Tokens) AskToSignIn(request tool.Request) tool.Response {
+func (t *Tokens) AskToSignIn(request *tool.Request) tool.Response {
 	name := t.settings.Name
 	switch {
 	case t.holder.Person == "":

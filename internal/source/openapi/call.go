@@ -29,7 +29,7 @@ import (
 )
 
 // Call makes one attempt at a call. settings has its secrets revealed.
-func (s *Source) Call(ctx context.Context, settings spec.Server, call tool.Request) tool.Response {
+func (s *Source) Call(ctx context.Context, settings spec.Server, call *tool.Request) tool.Response {
 	entry := s.Use(settings, "")
 	defer entry.Done()
 	health, tokens := &entry.Connection.health, s.oauth.Tokens(settings, oauth.Person(settings, call))
@@ -60,7 +60,7 @@ func (s *Source) Call(ctx context.Context, settings spec.Server, call tool.Reque
 	return source.NoReply(settings.Name, source.Cause(err))
 }
 
-func requestFor(ctx context.Context, settings spec.Server, call tool.Request) (*http.Request, error) {
+func requestFor(ctx context.Context, settings spec.Server, call *tool.Request) (*http.Request, error) {
 	var r route
 	if json.Unmarshal(call.Tool.Source.Operation.Request, &r) != nil {
 		return nil, errors.New("the tool is no longer one of this server's")
@@ -129,7 +129,7 @@ func verdict(ctx context.Context, server string, attempt *httpx.Attempt, reply *
 	default:
 		response = source.Failure(tool.Failed, inDoubt && status/100 != 3, "TOOL_ERROR: %s", why)
 	}
-	response.RetryAfter = attempt.RetryAfter
+	response.RetryAfter = httpx.RetryAfter(attempt.Header)
 	return response
 }
 

@@ -98,7 +98,7 @@ func TestResults(t *testing.T) {
 // BenchmarkRead includes the server's work, since both are in one process.
 func BenchmarkRead(b *testing.B) {
 	a := serve(b, only("get", "/x/{id}", "parameters: [{name: q, in: query}]"))
-	request := tool.Request{Tool: a.tools().Tool("s_op"), Arguments: []byte(`{"id":"7","q":"tea"}`)}
+	request := &tool.Request{Tool: a.tools().Tool("s_op"), Arguments: []byte(`{"id":"7","q":"tea"}`)}
 	b.ReportAllocs()
 	for b.Loop() {
 		want(b, a.source.Call(b.Context(), a.settings, request), tool.OK, "ok")

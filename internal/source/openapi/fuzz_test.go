@@ -75,7 +75,7 @@ func checkDocument(t *testing.T, text string) {
 		} else if listed.Compile(); listed.Source.Operation.Problem != "" || !listed.Usable() {
 			continue
 		}
-		request, err := requestFor(t.Context(), settings, tool.Request{Tool: listed, Arguments: []byte(listed.Example())})
+		request, err := requestFor(t.Context(), settings, &tool.Request{Tool: listed, Arguments: []byte(listed.Example())})
 		if err == nil && (request.Host != "api.example" || !strings.HasPrefix(path.Clean(request.URL.Path)+"/", "/v1/")) {
 			t.Fatalf("%s goes to %s", raw, request.URL)
 		}

@@ -87,7 +87,7 @@ func (a *api) call(arguments string) tool.Response {
 	} else if _, err := t.Accept([]byte(arguments)); err != nil {
 		return tool.Response{Status: tool.Refused, Text: err.Error()}
 	}
-	request := tool.Request{Tool: t, Arguments: []byte(arguments), Identity: "who", Traceparent: "00-trace"}
+	request := &tool.Request{Tool: t, Arguments: []byte(arguments), Identity: "who", Traceparent: "00-trace"}
 	if t.Effect == tool.Write {
 		request.Key = "key"
 	}

@@ -116,7 +116,7 @@ func TestG4NoArgumentSetsCredentialsTheHostTheMethodOrBridlesHeaders(t *testing.
 	equal(t, fmt.Sprint(h["Authorization"], h["X-Tenant"], h["Bridle-Identity"], h["Idempotency-Key"], h["Traceparent"]), "[Bearer sample] [acme] [who] [key] [00-trace]")
 
 	// A tool's own headers are not known when the document is read.
-	request := tool.Request{Tool: a.tools().Tool("s_op"), Arguments: []byte(`{"Note":"mine"}`)}
+	request := &tool.Request{Tool: a.tools().Tool("s_op"), Arguments: []byte(`{"Note":"mine"}`)}
 	a.settings.Headers = map[string]spec.Secret{"note": "the admin's"}
 	want(t, a.source.Call(t.Context(), a.settings, request), tool.Unsent, "an admin has set it")
 }

@@ -242,12 +242,11 @@ func (t *Trace) adapter(r *run.Run, name string) string {
 		return shape.Source == resolved.SourceName() && cmp.Or(shape.Name, name) == name
 	})
 	if i >= 0 {
-		gjson.ParseBytes(encode(config.Document.Tools[i])).ForEach(func(key, member gjson.Result) bool {
+		for key, member := range gjson.ParseBytes(encode(config.Document.Tools[i])).ForEach {
 			if !slices.Contains(contractMembers, key.Str) {
 				parts = append(parts, key.Str+": "+member.String())
 			}
-			return true
-		})
+		}
 	}
 	if parts == nil {
 		return fmt.Sprintf("Passed unchanged to %s (revision %d).", resolved.SourceName(), r.Revision)

@@ -52,10 +52,9 @@ func (b *builder) other(record run.Record) {
 }
 
 func members(data gjson.Result) (lines []string) {
-	data.ForEach(func(key, member gjson.Result) bool {
+	for key, member := range data.ForEach {
 		lines = append(lines, fmt.Sprintf("%s: %s", words(key.Str), member))
-		return true
-	})
+	}
 	return lines
 }
 

@@ -192,9 +192,8 @@ func unescaped(text string) string {
 		return text
 	}
 	var out strings.Builder
-	gjson.Parse(text).ForEach(func(key, member gjson.Result) bool {
+	for key, member := range gjson.Parse(text).ForEach {
 		out.WriteString(key.Str + " " + unescaped(member.String()) + " ")
-		return true
-	})
+	}
 	return out.String()
 }
