@@ -42,19 +42,16 @@ func (n *Node) reap(ctx context.Context, j *journal.Journal) error {
 	n.mu.Unlock()
 	released := n.queries.JobReleaseStranded(ctx, db.JobReleaseStrandedParams{Node: n.id, Before: &before, Working: jobs})
 	stranded, err := n.queries.TaskListStranded(ctx, db.TaskListStrandedParams{Node: n.id, Before: before, Working: tasks})
-	var group errgroup.Group
-	group.SetLimit(choreWidth)
-	for _, row := range stranded {
-		group.Go(func() error {
-			return update(ctx, j, row.ID, func(c *journal.UnreadCommit) error {
-				if !c.Active || c.Epoch != row.Epoch || n.holds(heldTask{row.ID, row.Epoch}) {
-					return nil
-				}
-				return n.takeOver(ctx, c)
-			})
-		})
+	ids, epochs := make([]uuid.UUID, len(stranded)), map[uuid.UUID]int{}
+	for i, row := range stranded {
+		ids[i], epochs[row.ID] = row.ID, row.Epoch
 	}
-	return errors.Join(released, err, group.Wait())
+	return errors.Join(released, err, updateEach(ctx, j, ids, func(c *journal.UnreadCommit) error {
+		if !c.Active || c.Epoch != epochs[c.ID] || n.holds(heldTask{c.ID, c.Epoch}) {
+			return nil
+		}
+		return n.takeOver(ctx, c)
+	}))
 }
 
 func (n *Node) takeOver(ctx context.Context, c *journal.UnreadCommit) error {
@@ -75,25 +72,25 @@ func (n *Node) takeOver(ctx context.Context, c *journal.UnreadCommit) error {
 func (n *Node) wakeDue(ctx context.Context, j *journal.Journal) error {
 	now := time.Now()
 	tasks, err := n.queries.TaskListDue(ctx, &now)
+	return errors.Join(err, updateEach(ctx, j, tasks, func(c *journal.UnreadCommit) error {
+		if c.Active || c.WakeAt == nil {
+			return nil
+		}
+		return projection.Requeue(ctx, c, run.WakeTimer)
+	}))
+}
+
+// updateEach lets one of several nodes that try a task succeed, and passes over a task that has been erased.
+func updateEach(ctx context.Context, j *journal.Journal, tasks []uuid.UUID, decide func(*journal.UnreadCommit) error) error {
 	var group errgroup.Group
 	group.SetLimit(choreWidth)
 	for _, task := range tasks {
 		group.Go(func() error {
-			return update(ctx, j, task, func(c *journal.UnreadCommit) error {
-				if c.Active || c.WakeAt == nil {
-					return nil
-				}
-				return projection.Requeue(ctx, c, run.WakeTimer)
-			})
+			if err := j.UpdateUnread(ctx, task, decide); !errors.Is(err, fault.ErrNotFound) {
+				return err
+			}
+			return nil
 		})
 	}
-	return errors.Join(err, group.Wait())
-}
-
-// update lets one of several nodes that try succeed, and passes over a task that has been erased.
-func update(ctx context.Context, j *journal.Journal, task uuid.UUID, decide func(*journal.UnreadCommit) error) error {
-	if err := j.UpdateUnread(ctx, task, decide); !errors.Is(err, fault.ErrNotFound) {
-		return err
-	}
-	return nil
+	return group.Wait()
 }

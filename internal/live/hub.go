@@ -32,7 +32,7 @@ func Input(task uuid.UUID) Topic { return Topic("i" + task.String()) }
 // A Hub delivers hints within this node, and through Relay to the others.
 type Hub struct {
 	mu       sync.Mutex
-	watchers map[Topic][]chan struct{}
+	watchers map[Topic][]chan<- struct{}
 	streams  map[Topic]map[StreamKey]*stream
 	// wanted holds when another node last asked for a task's streams.
 	wanted   map[Topic]time.Time
@@ -47,7 +47,7 @@ type Hub struct {
 // NewHub returns a Hub with no watchers.
 func NewHub() *Hub {
 	return &Hub{
-		watchers: map[Topic][]chan struct{}{}, outgoing: map[Topic]struct{}{},
+		watchers: map[Topic][]chan<- struct{}{}, outgoing: map[Topic]struct{}{},
 		pending: make(chan struct{}, 1), streams: map[Topic]map[StreamKey]*stream{}, wanted: map[Topic]time.Time{},
 	}
 }
@@ -55,6 +55,11 @@ func NewHub() *Hub {
 // Watch returns a channel that receives after any of the topics has changed, and a function that ends the watch.
 func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
 	hints := make(chan struct{}, 1)
+	return hints, h.Notify(hints, topics...)
+}
+
+// Notify is Watch with a channel of the caller's own, which may serve several watches.
+func (h *Hub) Notify(hints chan<- struct{}, topics ...Topic) (stop func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, topic := range topics {
@@ -64,16 +69,17 @@ func (h *Hub) Watch(topics ...Topic) (<-chan struct{}, func()) {
 		}
 		h.watchers[topic] = append(h.watchers[topic], hints)
 	}
-	return hints, func() {
+	return sync.OnceFunc(func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		for _, topic := range topics {
-			h.watchers[topic] = slices.DeleteFunc(h.watchers[topic], func(other chan struct{}) bool { return other == hints })
+			i := slices.Index(h.watchers[topic], hints)
+			h.watchers[topic] = slices.Delete(h.watchers[topic], i, i+1)
 			if len(h.watchers[topic]) == 0 {
 				delete(h.watchers, topic)
 			}
 		}
-	}
+	})
 }
 
 // Watchers counts those on this node who watch a topic.

@@ -159,8 +159,8 @@ func replayable(request *http.Request, send option.MiddlewareNext) (*http.Respon
 // which would send OPENAI_API_KEY to whatever address is configured.
 func (c *Client) options(m spec.Model, first ...option.Middleware) []option.RequestOption {
 	base, query, _ := strings.Cut(m.BaseURL, "?")
-	for _, pasted := range []string{"/", "/chat/completions", "/responses", "/messages", "/embeddings"} {
-		base = strings.TrimSuffix(base, pasted)
+	for _, path := range []string{"/", "/chat/completions", "/responses", "/messages", "/embeddings"} {
+		base = strings.TrimSuffix(base, path)
 	}
 	if strings.HasSuffix(base, "/anthropic") || strings.HasSuffix(base, "//api.anthropic.com") { // as Anthropic's own libraries take it
 		base += "/v1"

@@ -2,7 +2,6 @@ package quota
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -11,8 +10,6 @@ const headStart = time.Second
 
 // Busy lets a node's tasks share one wait for each model that has turned a request away.
 type Busy struct {
-	// some keeps the lock from the path of an ordinary step.
-	some  atomic.Bool
 	mu    sync.Mutex
 	waits map[Model]wait
 }
@@ -36,14 +33,10 @@ func (b *Busy) Note(model Model, until, now time.Time) {
 	if w := b.waits[model]; w.trying || !w.until.After(now) || until.Before(w.until) {
 		b.waits[model] = wait{until: until}
 	}
-	b.some.Store(true)
 }
 
 // Until returns when to come back, or zero if a request may go now.
 func (b *Busy) Until(model Model, now time.Time) time.Time {
-	if !b.some.Load() {
-		return time.Time{}
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch w, busy := b.waits[model]; {
@@ -52,24 +45,16 @@ func (b *Busy) Until(model Model, now time.Time) time.Time {
 	case busy && !w.trying:
 		b.waits[model] = wait{until: now.Add(headStart), trying: true}
 	default:
-		b.end(model)
+		delete(b.waits, model)
 	}
 	return time.Time{}
 }
 
 // Answered ends a wait at once, if a request has been let through.
 func (b *Busy) Answered(model Model) {
-	if !b.some.Load() {
-		return
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waits[model].trying {
-		b.end(model)
+		delete(b.waits, model)
 	}
-}
-
-func (b *Busy) end(model Model) {
-	delete(b.waits, model)
-	b.some.Store(len(b.waits) > 0)
 }

@@ -58,30 +58,12 @@ func (l *Lines) Blocker(ctx context.Context, t *Ticket) (_ Limit, waits bool) {
 			if p.held[i] = err == nil && position <= limit.Most; !p.held[i] && p.unwatch != nil {
 				return limit, true // after an error too, since its owner asks again in time
 			} else if !p.held[i] {
-				p.unwatch = l.watch(t.granted) // and look once more, since the line may have moved meanwhile
+				p.unwatch = l.Hub.Notify(t.granted, lineMoved) // and look once more, since the line may have moved meanwhile
 			}
 		}
 	}
 	p.stopWatching()
 	return Limit{}, false
-}
-
-// watch passes on the hints that a line has moved, until the function that it returns is called.
-func (l *Lines) watch(granted chan<- struct{}) func() {
-	hints, unwatch := l.Hub.Watch(lineMoved)
-	stopped := make(chan struct{})
-	go func() {
-		defer unwatch()
-		for {
-			select {
-			case <-hints:
-				live.Nudge(granted)
-			case <-stopped:
-				return
-			}
-		}
-	}()
-	return func() { close(stopped) }
 }
 
 func (p *place) stopWatching() {

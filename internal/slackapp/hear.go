@@ -57,7 +57,7 @@ func (w *workspace) hear(ctx context.Context, by identity.Person, e event) error
 	} else if id == uuid.Nil {
 		return w.start(ctx, by, e, text, files)
 	}
-	_, err = w.Tasks.MessageWithFiles(ctx, by, id, text, files, w.heard(e))
+	_, err = w.Tasks.Message(ctx, by, id, text, files, w.heard(e))
 	if errors.Is(err, fault.ErrConflict) { // the task is ending, and can then take a follow-up
 		return fault.Busy(err.Error())
 	}

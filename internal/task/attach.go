@@ -19,7 +19,6 @@ import (
 	"bridle/internal/run"
 	"bridle/internal/spec"
 	"bridle/internal/value"
-	"bridle/internal/view"
 	"bridle/internal/workspace"
 )
 
@@ -125,29 +124,6 @@ func (s *Service) AddFiles(ctx context.Context, by identity.Person, id uuid.UUID
 		}
 		return nil
 	}, a.keeping(nil)...)
-}
-
-// MessageWithFiles is Message with files that go into the workspace first.
-func (s *Service) MessageWithFiles(ctx context.Context, by identity.Person, id uuid.UUID, text string, files []Attachment, with ...journal.Projection) (view.Task, error) {
-	if len(files) == 0 {
-		return s.Message(ctx, by, id, text, with...)
-	}
-	text, err := checkText(text)
-	if err != nil {
-		return view.Task{}, err
-	}
-	a, err := s.putFiles(ctx, by, id, files)
-	if err != nil {
-		return view.Task{}, err
-	}
-	a.event.WithMessage = true
-	return s.change(ctx, by, id, func(l *journal.Log) ([]run.Record, error) {
-		records, err := run.Message(l.Task, a.event.Named(text), by.Ref(), l.Facts.Live.Revision)
-		if err != nil {
-			return nil, err
-		}
-		return append(a.records(), records...), nil
-	}, a.keeping(with)...)
 }
 
 // mostHandedOver bounds the files that one task takes from another, in bytes.

@@ -14,15 +14,24 @@ import (
 )
 
 // Message sends more words to a task: a follow-up if it has finished, else a steer for its next turn.
-// with holds whatever else must commit with them.
-func (s *Service) Message(ctx context.Context, by identity.Person, id uuid.UUID, text string, with ...journal.Projection) (view.Task, error) {
+// Its files go into the workspace first, and with holds whatever else must commit with them.
+func (s *Service) Message(ctx context.Context, by identity.Person, id uuid.UUID, text string, files []Attachment, with ...journal.Projection) (view.Task, error) {
+	var a attaching
 	text, err := checkText(text)
+	if err == nil && len(files) > 0 {
+		a, err = s.putFiles(ctx, by, id, files)
+	}
 	if err != nil {
 		return view.Task{}, err
 	}
+	a.event.WithMessage = true
 	return s.change(ctx, by, id, func(l *journal.Log) ([]run.Record, error) {
-		return run.Message(l.Task, text, by.Ref(), l.Facts.Live.Revision)
-	}, with...)
+		records, err := run.Message(l.Task, a.event.Named(text), by.Ref(), l.Facts.Live.Revision)
+		if err != nil {
+			return nil, err
+		}
+		return append(a.records(), records...), nil
+	}, a.keeping(with)...)
 }
 
 // Retry takes up a task that ended without completing. Its writes are not made again.

@@ -82,7 +82,7 @@ func Tasks(s *site.Site, tasks *task.Service, approvals *inbox.Service) {
 		})
 	site.Operation(s, "POST /tasks/{id}/messages", "Follow up on a finished task, or steer one in progress",
 		func(ctx context.Context, by identity.Person, in *messageInput) (view.Task, error) {
-			return tasks.MessageWithFiles(ctx, by, site.ID(in.ID), in.Body.Text, in.Body.Files)
+			return tasks.Message(ctx, by, site.ID(in.ID), in.Body.Text, in.Body.Files)
 		})
 	site.Operation(s, "POST /tasks/{id}/cancel", "Cancel a task", byID(tasks.Cancel))
 	site.Operation(s, "POST /tasks/{id}/retry", "Take up a task that did not complete, without repeating its writes", byID(tasks.Retry))

@@ -95,7 +95,7 @@ func Mount(s *site.Site, tasks *task.Service, siteURL string) {
 	add(e, mcp.NewTool("send_message", mcp.WithDescription("Follow up on a finished task, or steer one in progress. It approves nothing."), id,
 		mcp.WithString("text", mcp.Required())),
 		func(ctx context.Context, by identity.Person, in taskInput) (linkedTask, error) {
-			return linked(tasks.Message(ctx, by, site.ID(in.ID), in.Text))
+			return linked(tasks.Message(ctx, by, site.ID(in.ID), in.Text, nil))
 		})
 	add(e, mcp.NewTool("cancel_task", mcp.WithDescription("Cancel a task."), id),
 		func(ctx context.Context, by identity.Person, in taskInput) (linkedTask, error) {

@@ -97,7 +97,7 @@ func (p *Pages) message(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.tasks.MessageWithFiles(c.Request().Context(), by, site.ID(c.Param("id")), c.FormValue("text"), files); err != nil {
+	if _, err := p.tasks.Message(c.Request().Context(), by, site.ID(c.Param("id")), c.FormValue("text"), files); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent) // the page is live
