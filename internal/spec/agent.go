@@ -40,11 +40,23 @@ type Agent struct {
 	Generates *Generates     `json:"generates,omitzero"`
 	Stages    []Stage        `json:"stages,omitempty"`
 
-	AgentSkills
-	AgentWorkspace
-	AgentKnowledge
-	AgentDelivery
-	AgentScenarios
+	// Skills holds names, or patterns with *.
+	Skills     []string `json:"skills,omitzero"`
+	Repository string   `json:"repository,omitempty"`
+	Sandbox    Sandbox  `json:"sandbox,omitzero"`
+	// PrivateNetworks holds the ranges, such as 10.1.0.0/16, that web_fetch and network_shell may reach beside the Internet.
+	PrivateNetworks []string `json:"private_networks,omitempty"`
+
+	// Knowledge names collections.
+	Knowledge []string `json:"knowledge,omitempty"`
+	// MustCite makes a conclusion either cite a passage or say that it cannot be verified.
+	MustCite bool `json:"must_cite,omitzero"`
+	// Memory shows the agent what is remembered about the requester and their tenant.
+	Memory bool `json:"memory,omitzero"`
+
+	DeliverTo []string `json:"deliver_to,omitempty"`
+	// RequireSuite is the tag of the saved scenarios that must pass before the agent's behaviour changes.
+	RequireSuite string `json:"require_suite,omitempty"`
 }
 
 // A Budget bounds a run together with all that it dispatches. Zero is no bound, except for Steps.
@@ -138,7 +150,7 @@ func (a *Agent) Served() []string {
 
 func (a *Agent) check(c checker) {
 	c.name(a.Name)
-	a.checkModel(c, "model", a.Model)
+	c.optionalReference("model", "models", a.Model)
 	a.Approval.check(c)
 	for i, tenant := range a.Tenants {
 		c.need(identity.IsLabel(tenant) || tenant == EveryTenant, fmt.Sprint("tenants/", i), "give the name of a tenant, or %q for all", EveryTenant)
@@ -157,20 +169,19 @@ func (a *Agent) check(c checker) {
 		c.fail("output", "this is not a valid JSON Schema: %v", err)
 	}
 	if g := a.Generates; g != nil {
-		a.checkModel(c, "generates/escalate_to", g.EscalateTo)
+		c.optionalReference("generates/escalate_to", "models", g.EscalateTo)
 		c.need(g.Repairs == nil || *g.Repairs >= 0 && *g.Repairs <= 20, "generates/repairs", "give a number from 0 to 20")
 	}
 	a.checkStages(c)
-	a.AgentSkills.check(c)
-	a.AgentWorkspace.check(c)
-	a.AgentKnowledge.check(c)
-	a.AgentDelivery.check(c)
-	a.AgentScenarios.check(c)
-}
-
-func (*Agent) checkModel(c checker, field, name string) {
-	_, known := c.config.Document.Model(name)
-	c.need(name == "" || known, field, "there is no model named %q", name)
+	for i, pattern := range a.Skills {
+		checkPattern(c, fmt.Sprint("skills/", i), pattern, "skill", c.config.Document.has(Ref{"skills", pattern}))
+	}
+	a.checkWorkspace(c)
+	a.checkKnowledge(c)
+	for _, name := range a.DeliverTo {
+		c.reference("deliver_to", "destinations", name)
+	}
+	c.need(a.RequireSuite == "" || ValidSuite(a.RequireSuite), "require_suite", "give a tag of letters, digits, _ and -")
 }
 
 func checkPattern(c checker, field, pattern, thing string, exists bool) {

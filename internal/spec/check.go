@@ -74,6 +74,17 @@ func (c checker) need(ok bool, field, format string, args ...any) {
 	}
 }
 
+// reference checks that a field names an item of a section.
+func (c checker) reference(field, section, name string) {
+	c.need(c.config.Document.has(Ref{section, name}), field, "there is no %s named %q", Noun(section), name)
+}
+
+func (c checker) optionalReference(field, section, name string) {
+	if name != "" {
+		c.reference(field, section, name)
+	}
+}
+
 var itemName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$`)
 
 func (c checker) name(name string) {

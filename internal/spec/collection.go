@@ -32,33 +32,21 @@ func (k *Collection) SearchLanguage() string { return cmp.Or(k.Language, Languag
 func (k *Collection) check(c checker) {
 	c.name(k.Name)
 	c.need(slices.Contains(Languages, k.SearchLanguage()), "language", "give one of %s", strings.Join(Languages, ", "))
-	_, known := Find(c.config.Document.Models, k.EmbeddingModel)
-	c.need(k.EmbeddingModel == "" || known, "embedding_model", "there is no model named %q", k.EmbeddingModel)
+	c.optionalReference("embedding_model", "models", k.EmbeddingModel)
 }
 
-// AgentKnowledge is the part of an agent that concerns knowledge and memory.
-type AgentKnowledge struct {
-	// Knowledge names collections.
-	Knowledge []string `json:"knowledge,omitempty"`
-	// MustCite makes a conclusion either cite a passage or say that it cannot be verified.
-	MustCite bool `json:"must_cite,omitzero"`
-	// Memory shows the agent what is remembered about the requester and their tenant.
-	Memory bool `json:"memory,omitzero"`
-}
-
-func (k *AgentKnowledge) check(c checker) {
-	for i, name := range k.Knowledge {
-		_, known := Find(c.config.Document.Collections, name)
-		c.need(known, fmt.Sprint("knowledge/", i), "there is no collection named %q", name)
+func (a *Agent) checkKnowledge(c checker) {
+	for i, name := range a.Knowledge {
+		c.reference(fmt.Sprint("knowledge/", i), "collections", name)
 	}
-	if agent, _ := Find(c.config.Document.Agents, c.ref.Key); k.MustCite {
-		c.need(len(k.Knowledge) > 0, "must_cite", "name a collection under knowledge, so that the agent has something to cite")
-		c.need(agent.Output == nil, "must_cite", "an agent with an output schema concludes with JSON, which has no place for citations")
+	if a.MustCite {
+		c.need(len(a.Knowledge) > 0, "must_cite", "name a collection under knowledge, so that the agent has something to cite")
+		c.need(a.Output == nil, "must_cite", "an agent with an output schema concludes with JSON, which has no place for citations")
 	}
 }
 
 // Gathers reports whether a run starts by gathering evidence.
-func (k *AgentKnowledge) Gathers() bool { return len(k.Knowledge) > 0 || k.Memory }
+func (a *Agent) Gathers() bool { return len(a.Knowledge) > 0 || a.Memory }
 
 // Samples are all the documents and memory that there are in a trial. They are read from the top
 // level of its fixture.

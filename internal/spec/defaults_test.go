@@ -10,10 +10,10 @@ import (
 
 func TestATenantsOwnEntryLiftsNothingThatItDoesNotName(t *testing.T) {
 	d := spec.Document{Tenants: []spec.Tenant{
-		{Name: "*", MaxConcurrent: 20, Monthly: spec.Monthly{Cost: 200}, TenantTraces: spec.TenantTraces{Retention: 7, Mask: []string{"card"}}},
-		{Name: "acme", MaxConcurrent: 50, TenantTraces: spec.TenantTraces{Mask: []string{"pin"}}},
+		{Name: "*", MaxConcurrent: 20, Monthly: spec.Monthly{Cost: 200}, Retention: 7, Mask: []string{"card"}},
+		{Name: "acme", MaxConcurrent: 50, Mask: []string{"pin"}},
 	}}
-	want := spec.Tenant{Name: "acme", MaxConcurrent: 50, Monthly: spec.Monthly{Cost: 200}, TenantTraces: spec.TenantTraces{Retention: 7, Mask: []string{"pin", "card"}}}
+	want := spec.Tenant{Name: "acme", MaxConcurrent: 50, Monthly: spec.Monthly{Cost: 200}, Retention: 7, Mask: []string{"pin", "card"}}
 	if difference := cmp.Diff(want, d.Tenant("acme")); difference != "" {
 		t.Error(difference)
 	}

@@ -190,15 +190,3 @@ func (d *Destination) checkEmail(c checker) {
 		c.need(!d.Password.given(), "password", "give a password or oauth, not both")
 	}
 }
-
-// AgentDelivery is the part of an agent that concerns delivery.
-type AgentDelivery struct {
-	DeliverTo []string `json:"deliver_to,omitempty"`
-}
-
-func (a *AgentDelivery) check(c checker) {
-	for _, name := range a.DeliverTo {
-		_, found := Find(c.config.Document.Destinations, name)
-		c.need(found, "deliver_to", "there is no destination named %q", name)
-	}
-}

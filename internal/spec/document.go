@@ -204,6 +204,8 @@ func (d *Document) item(ref Ref) item {
 	return nil
 }
 
+func (d *Document) has(ref Ref) bool { return d.item(ref) != nil }
+
 // Item returns one item as plain JSON values, for a form to edit.
 func (d *Document) Item(ref Ref) (value.Object, bool) {
 	it := d.item(ref)

@@ -134,10 +134,8 @@ func (m *Model) takePreset(c checker) {
 }
 
 func (m *Model) checkFallback(c checker) {
+	c.optionalReference("fallback", "models", m.Fallback)
 	models := c.config.Document.Models
-	if _, found := Find(models, m.Fallback); m.Fallback != "" && !found {
-		c.fail("fallback", "there is no model named %q", m.Fallback)
-	}
 	next := *m
 	for range models {
 		if next, _ = Find(models, next.Fallback); next.Name == m.Name && m.Name != "" {

@@ -45,16 +45,8 @@ func IsGitAddress(address string) bool {
 	return (u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "file") && u.User == nil || u.Scheme == "ssh" && !hasPassword
 }
 
-// AgentWorkspace is the part of an agent that concerns its workspace.
-type AgentWorkspace struct {
-	Repository string  `json:"repository,omitempty"`
-	Sandbox    Sandbox `json:"sandbox,omitzero"`
-	// PrivateNetworks holds the ranges, such as 10.1.0.0/16, that web_fetch and network_shell may reach beside the Internet.
-	PrivateNetworks []string `json:"private_networks,omitempty"`
-}
-
 // Reaches reports whether an address lies in one of the agent's private networks.
-func (a *AgentWorkspace) Reaches(address netip.Addr) bool {
+func (a *Agent) Reaches(address netip.Addr) bool {
 	return slices.ContainsFunc(a.PrivateNetworks, func(text string) bool {
 		network, err := netip.ParsePrefix(text)
 		return err == nil && network.Contains(address.Unmap())
@@ -74,11 +66,10 @@ func (s Sandbox) OrDefault() Sandbox {
 }
 
 // DiskBytes bounds the workspace.
-func (a *AgentWorkspace) DiskBytes() int64 { return a.Sandbox.OrDefault().DiskMiB << 20 }
+func (a *Agent) DiskBytes() int64 { return a.Sandbox.OrDefault().DiskMiB << 20 }
 
-func (a *AgentWorkspace) check(c checker) {
-	_, known := Find(c.config.Document.Repositories, a.Repository)
-	c.need(a.Repository == "" || known, "repository", "there is no repository named %q", a.Repository)
+func (a *Agent) checkWorkspace(c checker) {
+	c.optionalReference("repository", "repositories", a.Repository)
 	for _, text := range a.PrivateNetworks {
 		_, err := netip.ParsePrefix(text)
 		c.need(err == nil, "private_networks", "%q is not a range of addresses; write it like 10.1.0.0/16, or 10.1.2.3/32 for one", text)

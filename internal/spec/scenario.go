@@ -11,21 +11,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// AgentScenarios is the part of an agent that concerns its scenarios.
-type AgentScenarios struct {
-	// RequireSuite is the tag of the saved scenarios that must pass before the agent's behaviour changes.
-	RequireSuite string `json:"require_suite,omitempty"`
-}
-
 var suiteName = regexp.MustCompile(`^[\pL\pN_-]+$`)
 
 // ValidSuite reports whether a name can be that of a suite or a draft.
 func ValidSuite(name string) bool {
 	return utf8.RuneCountInString(name) <= 64 && suiteName.MatchString(name)
-}
-
-func (a *AgentScenarios) check(c checker) {
-	c.need(a.RequireSuite == "" || ValidSuite(a.RequireSuite), "require_suite", "give a tag of letters, digits, _ and -")
 }
 
 // Behaviour returns a digest of what decides how an agent acts: its own settings, its model, its
@@ -43,7 +33,7 @@ func (c *Config) Behaviour(agent string) []byte {
 			continue
 		}
 		settings := agent.Agent
-		settings.AgentScenarios, settings.AgentDelivery, settings.Model = AgentScenarios{}, AgentDelivery{}, ""
+		settings.RequireSuite, settings.DeliverTo, settings.Model = "", nil, ""
 		model, _ := c.Document.Model(agent.Model)
 		model.APIKey, model.MaxConcurrent, model.Prices = "", 0, Prices{}
 		add(settings, model)

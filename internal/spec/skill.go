@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,17 +77,4 @@ func FindSkill(skills []Skill, name string) (Skill, bool) {
 		return Skill{}, false
 	}
 	return skills[0], true
-}
-
-// AgentSkills is the part of an agent that concerns skills.
-type AgentSkills struct {
-	// Skills holds names, or patterns with *.
-	Skills []string `json:"skills,omitzero"`
-}
-
-func (a *AgentSkills) check(c checker) {
-	for i, pattern := range a.Skills {
-		_, known := Find(c.config.Document.Skills, pattern)
-		checkPattern(c, fmt.Sprint("skills/", i), pattern, "skill", known)
-	}
 }

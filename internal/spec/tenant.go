@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"bridle/internal/identity"
 	"bridle/internal/tool"
@@ -23,7 +25,10 @@ type Tenant struct {
 	MaySet []string `json:"may_set,omitempty"`
 	// SecondFactor says who needs one to sign in with a password.
 	SecondFactor Audience `json:"second_factor,omitempty"`
-	TenantTraces
+	// Retention is how long after its last change a finished task is erased. Unset, it is kept.
+	Retention Duration `json:"retention,omitzero"`
+	// Mask names the JSON fields whose values only a task's requester and its deciders are shown.
+	Mask []string `json:"mask,omitempty"`
 }
 
 // An Audience is some of a tenant's people.
@@ -64,7 +69,12 @@ func (t *Tenant) check(c checker) {
 	c.need(t.SubmissionsPerMinute >= 0, "submissions_per_minute", "a limit cannot be negative")
 	c.need(t.Monthly.Tokens >= 0 && t.Monthly.Cost >= 0, "monthly", "a budget cannot be negative")
 	c.need(t.SecondFactor == "" || t.SecondFactor == Staff || t.SecondFactor == Everyone, "second_factor", "give staff or everyone")
-	t.TenantTraces.check(c)
+	// Someone who writes 6m for six months must not lose everything in six minutes.
+	c.need(t.Retention == 0 || time.Duration(t.Retention) >= day, "retention", "give at least 1d; write months in days, as 180d")
+	for _, field := range t.Mask {
+		c.need(field != "" && field == strings.TrimSpace(field) && !strings.ContainsAny(field, ".*"), "mask",
+			"%q is not a field's name; give the name alone, such as card_number, and it is masked at any depth", field)
+	}
 }
 
 // Tenant returns the settings that apply to a tenant. Giving it one limit of its own lifts no other limit, and no mask.
