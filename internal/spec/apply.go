@@ -57,7 +57,9 @@ func Apply(base Snapshot, secrets Secrets, change Change, builtins []tool.Tool) 
 
 	v := &validation{config: Compile(0, next, builtins), put: &put}
 	v.checkDuplicates()
-	next.Document.each(v, func(c checker, it item) { it.check(c) })
+	for ref, it := range next.Document.all() {
+		it.check(v.checkerOf(ref))
+	}
 	if problems := change.stillNeeded(base, v.broken, builtins); problems != nil {
 		return base, secrets, problems
 	}
@@ -69,17 +71,6 @@ func Apply(base Snapshot, secrets Secrets, change Change, builtins []tool.Tool) 
 		return base, secrets, &MissingSecrets{missing, problems}
 	}
 	return next, kept, nil
-}
-
-// put creates or replaces each of a part's items, but for some.
-func (d *Document) put(part *Document, except []Ref) {
-	for i, s := range part.sections() {
-		for _, it := range s.items() {
-			if !slices.Contains(except, Ref{s.name, it.Key()}) {
-				d.sections()[i].put(it)
-			}
-		}
-	}
 }
 
 // stillNeeded names the removals that break other items. What those then lack would only hide the cause.
@@ -105,7 +96,7 @@ func (c *Change) stillNeeded(base Snapshot, broken []Ref, builtins []tool.Tool) 
 // checkNewNames is for an adapter that a change renames and does not put, whose name is otherwise left unchecked.
 func (c *Change) checkNewNames(v *validation) {
 	for _, r := range c.Rename {
-		if t, ok := Find(v.config.Document.Tools, r.To); ok && r.Section == "tools" && v.put.item(r.Inverse().Ref) == nil {
+		if t, ok := Find(v.config.Document.Tools, r.To); ok && r.Section == "tools" && !v.put.has(r.Inverse().Ref) {
 			t.checkName(checker{v, r.Inverse().Ref, 0})
 		}
 	}

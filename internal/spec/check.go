@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,14 +29,9 @@ type checker struct {
 	position int
 }
 
-func (d *Document) each(v *validation, visit func(checker, item)) {
-	for i, s := range d.sections() {
-		applied := v.put.sections()[i].items()
-		for _, it := range s.items() {
-			position := slices.IndexFunc(applied, func(other item) bool { return other.Key() == it.Key() })
-			visit(checker{v, Ref{s.name, it.Key()}, position}, it)
-		}
-	}
+func (v *validation) checkerOf(ref Ref) checker {
+	_, position := v.put.locate(ref)
+	return checker{v, ref, position}
 }
 
 func (v *validation) checkDuplicates() {

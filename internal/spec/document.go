@@ -92,19 +92,22 @@ type item interface {
 	check(c checker)
 }
 
+// An itemPointer is the pointer to an element of one of a Document's lists, by which that can be changed in place.
+type itemPointer[T any] interface {
+	*T
+	item
+}
+
 // A section is one of a Document's lists, whatever its items' type.
 type section struct {
 	name   string
 	items  func() []item
+	index  func(key string) int
 	put    func(item)
 	remove func(i int)
 }
 
-// listOf takes a list whose elements' pointers are items, so that items can be changed in place.
-func listOf[T any, P interface {
-	*T
-	item
-}](name string, list *[]T) section {
+func listOf[T any, P itemPointer[T]](name string, list *[]T) section {
 	return section{
 		name: name,
 		items: func() []item {
@@ -114,8 +117,9 @@ func listOf[T any, P interface {
 			}
 			return items
 		},
+		index: func(key string) int { return index[T, P](*list, key) },
 		put: func(it item) {
-			added := *it.(P) //nolint:forcetypeassert // sections pair up by position
+			added := *it.(P) //nolint:forcetypeassert // it comes from the same section of another document
 			if i := index[T, P](*list, it.Key()); i >= 0 {
 				(*list)[i] = added
 			} else {
@@ -126,10 +130,7 @@ func listOf[T any, P interface {
 	}
 }
 
-func index[T any, P interface {
-	*T
-	item
-}](list []T, key string) int {
+func index[T any, P itemPointer[T]](list []T, key string) int {
 	for i := range list {
 		if P(&list[i]).Key() == key {
 			return i
@@ -139,10 +140,7 @@ func index[T any, P interface {
 }
 
 // Find returns the item of a Document's list that has the key.
-func Find[T any, P interface {
-	*T
-	item
-}](list []T, key string) (found T, ok bool) {
+func Find[T any, P itemPointer[T]](list []T, key string) (found T, ok bool) {
 	if i := index[T, P](list, key); i >= 0 {
 		return list[i], true
 	}
@@ -189,17 +187,20 @@ func (d *Document) Refs() (refs []Ref) {
 	return refs
 }
 
+// locate returns an item's section and its place there, which is -1 if there is no such item.
+func (d *Document) locate(ref Ref) (section, int) {
+	for _, s := range d.sections() {
+		if s.name == ref.Section {
+			return s, s.index(ref.Key)
+		}
+	}
+	return section{}, -1
+}
+
 // item finds an item, or returns nil.
 func (d *Document) item(ref Ref) item {
-	for _, s := range d.sections() {
-		if s.name != ref.Section {
-			continue
-		}
-		for _, it := range s.items() {
-			if it.Key() == ref.Key {
-				return it
-			}
-		}
+	if s, i := d.locate(ref); i >= 0 {
+		return s.items()[i]
 	}
 	return nil
 }
@@ -217,13 +218,22 @@ func (d *Document) Item(ref Ref) (value.Object, bool) {
 	return object, err == nil
 }
 
-// Remove takes one item out.
-func (d *Document) Remove(ref Ref) error {
-	for _, s := range d.sections() {
-		if i := slices.IndexFunc(s.items(), func(it item) bool { return it.Key() == ref.Key }); s.name == ref.Section && i >= 0 {
-			s.remove(i)
-			return nil
+// put creates or replaces each of a part's items, but for some.
+func (d *Document) put(part *Document, except []Ref) {
+	for ref, it := range part.all() {
+		if !slices.Contains(except, ref) {
+			s, _ := d.locate(ref)
+			s.put(it)
 		}
 	}
-	return fault.NotFound("item in the configuration")
+}
+
+// Remove takes one item out.
+func (d *Document) Remove(ref Ref) error {
+	s, i := d.locate(ref)
+	if i < 0 {
+		return fault.NotFound("item in the configuration")
+	}
+	s.remove(i)
+	return nil
 }

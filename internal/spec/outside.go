@@ -18,7 +18,7 @@ func (i *impact) outside() []confirm.Consequence {
 	hadRequester, requesters := before.Requesters(), after.Requesters()
 	for _, ref := range before.Refs() {
 		now := Ref{ref.Section, i.name(ref.Section, ref.Key)}
-		if after.item(now) == nil {
+		if !after.has(now) {
 			n.removed(ref)
 			continue
 		} else if now != ref {

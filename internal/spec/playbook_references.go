@@ -75,5 +75,5 @@ func (i *impact) playbook(n *notes, ref Ref, was, now *Playbook) {
 func (c *Config) SameStarter(other *Config, origin string) bool {
 	kind, name, _ := strings.Cut(origin, ":")
 	starter := Ref{kind + "s", name}
-	return origin == "" || c.Document.item(starter) != nil && other.Document.item(starter) != nil
+	return origin == "" || c.Document.has(starter) && other.Document.has(starter)
 }

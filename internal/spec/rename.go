@@ -43,18 +43,17 @@ func (s Snapshot) Renamed(renames []Rename, secrets Secrets, builtins []tool.Too
 }
 
 func (c *Config) mayRename(r Rename) error {
-	refs := c.Document.Refs()
 	skill, _ := Find(c.Document.Skills, r.Key)
 	switch to := (Ref{r.Section, r.To}); {
 	case r.Section == People:
 		return nil
 	case r.Section == "agents" && (r.Key == Main || r.To == Main):
 		return fault.Conflict("The name %s belongs to the agent that takes a task unless another is named. It cannot be given or taken away.", Main)
-	case !slices.Contains(refs, r.Ref) && (r.Section != "tools" || c.sources[r.Key] == nil):
+	case !c.Document.has(r.Ref) && (r.Section != "tools" || c.sources[r.Key] == nil):
 		return fault.Conflict("There is no %s named %q. Someone may have renamed or removed it meanwhile.", Noun(r.Section), r.Key)
 	case r.To == "":
 		return fault.Invalid("Give the new name.")
-	case slices.Contains(refs, to):
+	case c.Document.has(to):
 		return to.Taken()
 	case r.Section == "skills" && skill.Bundle != "":
 		return fault.Conflict("An installed skill has the name that its files give it. Change it there, and install it again.")

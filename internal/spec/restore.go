@@ -68,17 +68,12 @@ func (s Snapshot) Restore(old Snapshot, former FormerSecrets) Change {
 		}
 		return cmp.Or(Secret(former.Values[id]), Stored)
 	})
-	differs := map[Ref]bool{}
 	for _, edit := range Edits(&s.Document, &wanted) {
-		if differs[edit.Ref] = true; edit.After == nil {
+		if edit.After == nil {
 			change.Remove = append(change.Remove, edit.Ref)
-		}
-	}
-	for i, section := range wanted.sections() {
-		for _, it := range section.items() {
-			if differs[Ref{section.name, it.Key()}] {
-				change.Put.sections()[i].put(it)
-			}
+		} else {
+			section, _ := change.Put.locate(edit.Ref)
+			section.put(wanted.item(edit.Ref))
 		}
 	}
 	// A server that comes back has the tools that were accepted then, and what it has changed since waits for an admin.

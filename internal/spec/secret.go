@@ -38,20 +38,20 @@ func secretID(ref Ref, field, sentTo string) string {
 	return ref.Section + "\n" + ref.Key + "\n" + field + "\n" + sentTo
 }
 
-func (d *Document) eachSecret(v *validation, visit func(c checker, id, field string, s Secret) Secret) {
-	d.each(v, func(c checker, it item) {
-		each := func(field, sentTo string, s Secret) Secret { return visit(c, secretID(c.ref, field, sentTo), field, s) }
+func (d *Document) eachSecret(visit func(ref Ref, id, field string, s Secret) Secret) {
+	for ref, it := range d.all() {
+		each := func(field, sentTo string, s Secret) Secret { return visit(ref, secretID(ref, field, sentTo), field, s) }
 		switch holder := it.(type) {
 		case secretHolder:
 			holder.secrets(each)
 		case *Tool:
 			holder.secretsOn(d, each)
 		}
-	})
+	}
 }
 
 func (d *Document) rewriteSecrets(rewrite func(id string, s Secret) Secret) {
-	d.eachSecret(&validation{put: &Document{}}, func(_ checker, id, _ string, s Secret) Secret { return rewrite(id, s) })
+	d.eachSecret(func(_ Ref, id, _ string, s Secret) Secret { return rewrite(id, s) })
 }
 
 func secretName(ref Ref, field string) string { return ref.String() + "/" + field }
@@ -82,9 +82,9 @@ func (m *MissingSecrets) Unwrap() error { return m.problems }
 // seal takes the values out of d, and returns those that it still refers to.
 func (d *Document) seal(v *validation, old Secrets, unknown []string) (kept Secrets, missing []MissingSecret) {
 	kept = Secrets{}
-	d.eachSecret(v, func(c checker, id, field string, s Secret) Secret {
+	d.eachSecret(func(ref Ref, id, field string, s Secret) Secret {
 		stored, known := old[id]
-		switch name := secretName(c.ref, field); {
+		switch name := secretName(ref, field); {
 		case s == NoKey || s == "" && (!known || field != apiKeyField):
 			return ""
 		case s.isValue():
@@ -93,7 +93,7 @@ func (d *Document) seal(v *validation, old Secrets, unknown []string) (kept Secr
 			kept[id] = stored
 		default:
 			missing = append(missing, MissingSecret{name, known})
-			c.fail(field, "no value is stored for this address; enter it again")
+			v.checkerOf(ref).fail(field, "no value is stored for this address; enter it again")
 		}
 		return Stored
 	})
