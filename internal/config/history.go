@@ -54,14 +54,8 @@ func (s *Store) ForgetSecrets(ctx context.Context, now time.Time) error {
 	return db.New(s.pool).RevisionForgetSecrets(ctx, now.Add(-SecretsKeptFor))
 }
 
-// Since is what some revisions in a row did that their snapshots do not show.
-type Since struct {
-	Renames []spec.Rename
-	Secrets spec.FormerSecrets
-}
-
 // Since reads the revisions that follow one, up to and with the last.
-func (s *Store) Since(ctx context.Context, revision, last int64) (Since, error) {
+func (s *Store) Since(ctx context.Context, revision, last int64) (spec.Since, error) {
 	return s.since(ctx, db.New(s.pool), revision, last)
 }
 
@@ -76,9 +70,9 @@ func (s *Store) FormerEmails(ctx context.Context, q *db.Queries, email string) (
 	return former, err
 }
 
-func (s *Store) since(ctx context.Context, q *db.Queries, revision, last int64) (since Since, err error) {
+func (s *Store) since(ctx context.Context, q *db.Queries, revision, last int64) (since spec.Since, err error) {
 	rows, err := q.RevisionListBetween(ctx, db.RevisionListBetweenParams{After: revision, Last: last})
-	since.Secrets.Values = spec.Secrets{}
+	since.FormerSecrets = spec.Secrets{}
 	for _, row := range rows {
 		var renames []spec.Rename
 		var changed []string
@@ -93,8 +87,8 @@ func (s *Store) since(ctx context.Context, q *db.Queries, revision, last int64) 
 		}
 		since.Renames = append(since.Renames, renames...)
 		for _, id := range changed {
-			if !slices.Contains(since.Secrets.Changed, id) { // the first change replaced the value that is meant
-				since.Secrets.Changed, since.Secrets.Values[id] = append(since.Secrets.Changed, id), replaced[id]
+			if !slices.Contains(since.ChangedSecrets, id) { // the first change replaced the value that is meant
+				since.ChangedSecrets, since.FormerSecrets[id] = append(since.ChangedSecrets, id), replaced[id]
 			}
 		}
 	}
@@ -124,5 +118,5 @@ func (s *Store) Rebase(ctx context.Context, now *spec.Config, change spec.Change
 		return change, err
 	}
 	change.Base = cmp.Or(change.Base, now.Revision)
-	return change.Over(now.Snapshot, spec.Beginning{Snapshot: began, Renames: since.Renames, SecretsChanged: since.Secrets.Changed}, arbiter, s.builtins)
+	return change.Over(now.Snapshot, began, since, arbiter, s.builtins)
 }

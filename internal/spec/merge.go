@@ -21,32 +21,24 @@ const (
 	typedByOther Secret = "(another secret)"
 )
 
-// A Beginning is the configuration from which a change was made.
-type Beginning struct {
-	Snapshot
-	// Renames have been made since, and SecretsChanged holds the ids of the secrets whose values have changed.
-	Renames        []Rename
-	SecretsChanged []string
-}
-
-// Over returns the change that makes to now only the edits that c made to its beginning.
-func (c Change) Over(now Snapshot, began Beginning, arbiter *confirm.Arbiter, builtins []tool.Tool) (_ Change, err error) {
+// Over returns the change that makes to now only the edits that c made to the snapshot from which it began.
+func (c Change) Over(now, began Snapshot, since Since, arbiter *confirm.Arbiter, builtins []tool.Tool) (_ Change, err error) {
 	now.Document = now.Document.Clone()
 	now.Document.rewriteSecrets(func(id string, s Secret) Secret {
-		if s == Stored && slices.Contains(began.SecretsChanged, id) {
+		if s == Stored && slices.Contains(since.ChangedSecrets, id) {
 			return typedByOther
 		}
 		return s
 	})
 	if now, _, _, err = now.Renamed(c.Rename, nil, builtins); err == nil {
-		began.Snapshot, _, _, err = began.Renamed(c.Rename, nil, builtins)
+		began, _, _, err = began.Renamed(c.Rename, nil, builtins)
 	}
 	if err != nil {
 		return c, err
 	}
 	c.From, c.Put = 0, c.Put.Clone()
-	for _, r := range began.Renames {
-		began.Snapshot = c.follow(r, began.Snapshot, builtins)
+	for _, r := range since.Renames {
+		began = c.follow(r, began, builtins)
 	}
 	typed := c.Put.withholdSecrets(&began.Document)
 	m := merger{began.Document.encoded(), now.Document.encoded(), arbiter}

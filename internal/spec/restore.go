@@ -50,23 +50,24 @@ func (e Edit) Kind() string {
 	return "changed"
 }
 
-// FormerSecrets are the secrets that have changed since some revision.
-type FormerSecrets struct {
-	// Changed holds their ids, and Values what is still known of them as they were.
-	Changed []string
-	Values  Secrets
+// Since is what some revisions in a row did that their snapshots do not show.
+type Since struct {
+	Renames []Rename
+	// ChangedSecrets holds the ids of those whose values changed, and FormerSecrets what is still known of them as they were.
+	ChangedSecrets []string
+	FormerSecrets  Secrets
 }
 
 // Restore returns the change that makes s what old was, secrets included.
-func (s Snapshot) Restore(old Snapshot, former FormerSecrets) Change {
+func (s Snapshot) Restore(old Snapshot, since Since) Change {
 	change, wanted := Change{Listings: map[string]Listing{}}, old.Document.Clone()
 	wanted.rewriteSecrets(func(id string, secret Secret) Secret {
-		if secret != Stored || !slices.Contains(former.Changed, id) {
+		if secret != Stored || !slices.Contains(since.ChangedSecrets, id) {
 			return secret
-		} else if former.Values[id] == "" {
+		} else if since.FormerSecrets[id] == "" {
 			change.Unknown = append(change.Unknown, SecretName(id))
 		}
-		return cmp.Or(Secret(former.Values[id]), Stored)
+		return cmp.Or(Secret(since.FormerSecrets[id]), Stored)
 	})
 	for _, edit := range Edits(&s.Document, &wanted) {
 		if edit.After == nil {

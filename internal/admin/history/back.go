@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bridle/internal/admin"
-	"bridle/internal/config"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/spec"
@@ -67,7 +66,7 @@ func (s *Service) Undo(ctx context.Context, by identity.Person, id int64, how Re
 
 // back returns the change that leads from a later snapshot to an earlier one. It takes renames back as renames, so
 // that documents, sign-ins and scenarios follow.
-func (s *Service) back(later, earlier spec.Snapshot, between config.Since) spec.Change {
+func (s *Service) back(later, earlier spec.Snapshot, between spec.Since) spec.Change {
 	// An account keeps its new email, so what ran in its name must too.
 	var renames, emails []spec.Rename
 	for _, r := range slices.Backward(between.Renames) {
@@ -80,7 +79,7 @@ func (s *Service) back(later, earlier spec.Snapshot, between config.Since) spec.
 		}
 	}
 	earlier, _, _ = s.Admin.Config.Renamed(earlier, emails) // following an email cannot fail
-	change := later.Restore(earlier, between.Secrets)
+	change := later.Restore(earlier, between)
 	change.Rename = renames
 	return change
 }

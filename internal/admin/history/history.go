@@ -130,8 +130,8 @@ func (s *Service) Get(ctx context.Context, by identity.Person, id int64) (Revisi
 	}, err
 }
 
-func secretNames(since config.Since) (names []string) {
-	for _, id := range since.Secrets.Changed {
+func secretNames(since spec.Since) (names []string) {
+	for _, id := range since.ChangedSecrets {
 		names = append(names, spec.SecretName(id))
 	}
 	slices.Sort(names)
