@@ -9,13 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"bridle/internal/fault"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"bridle/db"
 	"bridle/internal/audit"
+	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/live"
 	"bridle/internal/postgres"
@@ -117,7 +116,7 @@ func summarize(change spec.Change) string {
 	for _, ref := range change.Remove {
 		words = append(words, "removed "+ref.String())
 	}
-	for _, server := range slices.Sorted(maps.Keys(change.Listings)) {
+	for _, server := range value.Keys(change.Listings) {
 		words = append(words, "tools of "+server)
 	}
 	return value.Clean(strings.Join(words, ", "), 300)

@@ -3,6 +3,7 @@
 package identity
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -82,14 +83,7 @@ func (p Person) Key() string {
 }
 
 // Ref returns what a record keeps of p.
-func (p Person) Ref() Ref {
-	for _, label := range []string{p.Name, p.Email} {
-		if label != "" {
-			return Ref{Key: p.Key(), Name: label}
-		}
-	}
-	return Ref{Key: p.Key(), Name: p.ID}
-}
+func (p Person) Ref() Ref { return Ref{Key: p.Key(), Name: cmp.Or(p.Name, p.Email, p.ID)} }
 
 // A Ref names a person in a record.
 type Ref struct {

@@ -114,10 +114,7 @@ func (v vouched) claim(name string) value.Value {
 	return append(found, nil)[0]
 }
 
-func (v vouched) text(name string) string {
-	text, _ := v.claims[name].(string)
-	return text
-}
+func (v vouched) text(name string) string { return value.TextOf(v.claims[name]) }
 
 func (v vouched) groups() (groups []string) {
 	claim := v.claim(v.provider.ClaimOfGroups())

@@ -91,14 +91,6 @@ var Outcomes = []string{"completed", "declined", "handed_over", "rejected", "exp
 // Key implements item.
 func (d *Destination) Key() string { return d.Name }
 
-// Topics returns what the destination is told.
-func (d *Destination) Topics() []Topic {
-	if len(d.Events) == 0 {
-		return []Topic{TaskConcluded}
-	}
-	return d.Events
-}
-
 // Follows reports whether the destination is told of the agent's work.
 func (d *Destination) Follows(agent *CompiledAgent) bool {
 	return agent != nil && (slices.Contains(agent.DeliverTo, d.Name) || matches(d.Agents, agent.Name))
@@ -110,7 +102,8 @@ func (d *Destination) Takes(topic Topic, tenant, outcome string) bool {
 	if topic == TaskCorrected { // it goes wherever the conclusion went
 		topic = TaskConcluded
 	}
-	return slices.Contains(d.Topics(), topic) && allows(d.Tenants, tenant) && (topic != TaskConcluded || allows(d.Outcomes, outcome))
+	wanted := slices.Contains(d.Events, topic) || len(d.Events) == 0 && topic == TaskConcluded
+	return wanted && allows(d.Tenants, tenant) && (topic != TaskConcluded || allows(d.Outcomes, outcome))
 }
 
 func (d *Destination) secrets(visit secretVisitor) {
@@ -157,11 +150,9 @@ func (d *Destination) check(c checker) {
 	}
 }
 
-func (s Secret) given() bool { return s != "" && s != NoKey }
-
 func (d *Destination) checkWebhook(c checker) {
 	c.webAddress("url", string(d.URL))
-	if d.Secret.given() && d.Secret != Stored {
+	if d.Secret.isValue() {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(d.Secret), SigningPrefix))
 		c.need(err == nil && len(key) >= 24, "secret", "give %s and then 24 or more bytes in base64, or leave it out to have one made", SigningPrefix)
 	}

@@ -78,16 +78,12 @@ func (i *impact) noteAll(grave bool, verb, noun string, names []string) {
 }
 
 func (i *impact) sentences() (all []confirm.Consequence) {
-	for _, grave := range []bool{true, false} {
-		for _, c := range i.found {
-			who := "The agent " + i.agents[c][0]
-			if len(i.agents[c]) > 1 {
-				who = "Each of the agents " + listOfNames(i.agents[c])
-			}
-			if c.Grave == grave {
-				all = append(all, confirm.Consequence{Text: who + " " + c.Text + ".", Grave: grave})
-			}
+	for _, c := range confirm.GraveFirst(i.found) {
+		who := "The agent " + i.agents[c][0]
+		if len(i.agents[c]) > 1 {
+			who = "Each of the agents " + listOfNames(i.agents[c])
 		}
+		all = append(all, confirm.Consequence{Text: who + " " + c.Text + ".", Grave: c.Grave})
 	}
 	return all
 }

@@ -15,6 +15,9 @@ type Secret string
 // Stored stands for a secret's value in a revision, a form and an export. Applying it keeps the value.
 const Stored Secret = "(stored)"
 
+// given reports whether s is a value, or stands for a stored one.
+func (s Secret) given() bool { return s != "" && s != NoKey }
+
 // isValue reports whether s is a secret's value, rather than a marker or nothing.
 func (s Secret) isValue() bool { return s != "" && s != Stored && s != NoKey }
 

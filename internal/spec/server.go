@@ -159,9 +159,9 @@ func (s *Server) checkWeb(c checker) {
 	switch o := s.OAuth; {
 	case o.Grant == ClientCredentials:
 		c.need(o.ClientID != "", "oauth/client_id", "client credentials need the client's id")
-		c.need(o.ClientSecret != "" && o.ClientSecret != NoKey, "oauth/client_secret", "client credentials need the client's secret")
+		c.need(o.ClientSecret.given(), "oauth/client_secret", "client credentials need the client's secret")
 	case o.SignsIn():
-		c.need(o.ClientID != "" || o.ClientSecret == "" || o.ClientSecret == NoKey, "oauth/client_id", "give the id that goes with the secret")
+		c.need(o.ClientID != "" || !o.ClientSecret.given(), "oauth/client_id", "give the id that goes with the secret")
 	default:
 		c.need(o == OAuth{} || o == OAuth{ClientSecret: NoKey}, "oauth/grant", "give shared, per_person or client_credentials")
 	}

@@ -81,7 +81,7 @@ func (t *Trigger) check(c checker) {
 	c.need(slices.Contains([]Verification{ByBearer, ByGitHub, ByStandardWebhooks, ByPagerDuty, ByStripe, BySentry}, t.Verify),
 		"verify", "give bearer, github, standard_webhooks, pagerduty, stripe or sentry: no trigger is open to all")
 	c.need(t.Secret.given(), "secret", "give the token or the signing secret that the caller has")
-	if t.Verify == ByStandardWebhooks && t.Secret.given() && t.Secret != Stored {
+	if t.Verify == ByStandardWebhooks && t.Secret.isValue() {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(t.Secret), SigningPrefix))
 		c.need(err == nil && len(key) > 0, "secret", "give %s and then the key in base64", SigningPrefix)
 	}

@@ -4,7 +4,6 @@ package history
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -139,7 +138,7 @@ func secretNames(since spec.Since) (names []string) {
 }
 
 func acceptances(before, after spec.Snapshot) (edits []spec.Edit) {
-	for _, server := range slices.Sorted(maps.Keys(after.Listings)) {
+	for _, server := range value.Keys(after.Listings) {
 		edit := spec.Edit{Ref: spec.Ref{Section: AcceptedTools, Key: server}}
 		edit.After, _ = json.Marshal(after.Listings[server], json.Deterministic(true)) // it was decoded from JSON
 		if old, had := before.Listings[server]; had {
