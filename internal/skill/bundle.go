@@ -56,15 +56,15 @@ func (t *Tree) Digest() string {
 // the item there under the same name. The items of one plugin get equal bundles.
 func (t *Tree) Bundle(it *Item) *Tree {
 	bundle := newTree()
-	if it.root == "" {
+	if it.Root == "" {
 		folder := map[bool]string{true: "commands", false: "agents"}[it.Command]
 		bundle.files[path.Join(folder, cmp.Or(it.below, path.Base(it.Path)))] = t.files[it.Path]
 		return bundle
 	}
 	top := cmp.Or(slug(it.Plugin), it.Key)
 	for name, data := range t.files {
-		if it.root == "." || strings.HasPrefix(name, it.root+"/") {
-			bundle.files[path.Join(top, within(it.root, name))] = data
+		if it.Root == "." || strings.HasPrefix(name, it.Root+"/") {
+			bundle.files[path.Join(top, within(it.Root, name))] = data
 		}
 	}
 	if it.plugin != nil && it.plugin.amended {

@@ -53,7 +53,7 @@ func (it *Item) readClaude(in *plugin) error {
 		if !it.Command {
 			it.Key = cmp.Or(slug(it.Name), it.Key)
 		}
-		it.Plugin, it.root, prefix = in.Name, in.root, slug(in.Name)+":"
+		it.Plugin, it.Root, prefix = in.Name, in.root, slug(in.Name)+":"
 	}
 	if folder := path.Dir(it.below); folder != "." {
 		it.shortKey, it.longKey = prefix+it.Key, prefix

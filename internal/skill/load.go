@@ -92,7 +92,7 @@ func (l *loader) search(folder string, in *plugin) {
 	}
 	files, folders := l.list(folder)
 	if file := skillFile(files); file != "" {
-		l.add(&Item{Kind: Skill, Path: file, root: folder}, in)
+		l.add(&Item{Kind: Skill, Path: file, Root: folder}, in)
 		return
 	}
 	for _, below := range folders {
@@ -129,7 +129,7 @@ func (l *loader) admit(it *Item, place string, in *plugin) {
 		return
 	}
 	it.Name, it.Key = cmp.Or(it.Name, place), cmp.Or(slug(place), slug(it.Name))
-	if it.root == "." { // an archive's own name means little
+	if it.Root == "." { // an archive's own name means little
 		it.Key = cmp.Or(slug(it.Name), it.Key)
 	}
 	if err := it.readClaude(in); err != nil {

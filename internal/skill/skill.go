@@ -30,10 +30,10 @@ type Item struct {
 	// Path is that of its file in Source.
 	Path   string
 	Source fs.FS
+	// Root is the folder of Source whose files come with it, at Mount. It is empty for a lone file.
+	Root string
 	Claude
 
-	// root is the folder whose files come with it. It is empty for a lone file.
-	root  string
 	front frontmatter
 	scan  scan
 }
@@ -47,7 +47,7 @@ type Problem struct {
 // Mount is where agents see the files that come with the item, or empty if none do.
 func (it *Item) Mount() string {
 	switch {
-	case it.root == "":
+	case it.Root == "":
 		return ""
 	case it.Plugin != "":
 		return "/plugins/" + slug(it.Plugin)
@@ -56,17 +56,14 @@ func (it *Item) Mount() string {
 }
 
 // Files holds what is at Mount.
-func (it *Item) Files() (fs.FS, error) { return fs.Sub(it.Source, it.root) }
-
-// Root is the folder of Source that is at Mount.
-func (it *Item) Root() string { return it.root }
+func (it *Item) Files() (fs.FS, error) { return fs.Sub(it.Source, it.Root) }
 
 // Base is the item's own folder, as agents see it. An item without one has its plugin's.
 func (it *Item) Base() string {
 	if it.Kind == Subagent || it.Command {
 		return it.Mount()
 	}
-	return path.Join(it.Mount(), within(it.root, path.Dir(it.Path)))
+	return path.Join(it.Mount(), within(it.Root, path.Dir(it.Path)))
 }
 
 // Read returns one of the item's files, by its path from Base or as agents see it.
@@ -75,10 +72,10 @@ func (it *Item) Read(name string) ([]byte, error) {
 		name = path.Join(it.Base(), name)
 	}
 	inside, ok := strings.CutPrefix(path.Clean(name), it.Mount()+"/")
-	if !ok || it.root == "" {
+	if !ok || it.Root == "" {
 		return nil, fs.ErrNotExist
 	}
-	return fs.ReadFile(it.Source, path.Join(it.root, inside))
+	return fs.ReadFile(it.Source, path.Join(it.Root, inside))
 }
 
 // within returns the path of name from a folder that holds it.

@@ -59,17 +59,14 @@ func (s *Service) Examine(ctx context.Context, by identity.Person) ([]Finding, e
 		findings[1].Detail += " Keep a copy of " + s.KeyFile + " apart from your backups."
 	}
 
-	var checks []func() Finding
-	for _, name := range modelsInUse(now) {
-		checks = append(checks, func() Finding { return s.model(ctx, by, name) })
-	}
-	for _, server := range now.Document.Servers {
-		checks = append(checks, func() Finding { return s.server(ctx, by, server.Name) })
-	}
-	remote := make([]Finding, len(checks))
+	models, servers := modelsInUse(now), now.Document.Servers
+	remote := make([]Finding, len(models)+len(servers))
 	var group sync.WaitGroup
-	for i, check := range checks {
-		group.Go(func() { remote[i] = check() })
+	for i, name := range models {
+		group.Go(func() { remote[i] = s.model(ctx, by, name) })
+	}
+	for i, server := range servers {
+		group.Go(func() { remote[len(models)+i] = s.server(ctx, by, server.Name) })
 	}
 	group.Wait()
 	items, err := s.Attention.List(ctx, by)

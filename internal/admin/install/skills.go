@@ -80,7 +80,7 @@ func (s *Service) Install(ctx context.Context, by identity.Person, from SkillSou
 			done.Errors = append(done.Errors, skill.Problem{Path: it.Path, Message: err.Error()})
 			continue
 		}
-		folder := cmp.Or(it.Root(), it.Path)
+		folder := cmp.Or(it.Root, it.Path)
 		if digests[folder] == "" {
 			bundle := tree.Bundle(it)
 			if err := s.Admin.Config.KeepBundle(ctx, bundle); err != nil {
