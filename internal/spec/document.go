@@ -205,7 +205,10 @@ func (d *Document) item(ref Ref) item {
 	return nil
 }
 
-func (d *Document) has(ref Ref) bool { return d.item(ref) != nil }
+func (d *Document) has(ref Ref) bool {
+	_, i := d.locate(ref)
+	return i >= 0
+}
 
 // Item returns one item as plain JSON values, for a form to edit.
 func (d *Document) Item(ref Ref) (value.Object, bool) {
