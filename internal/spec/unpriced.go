@@ -29,7 +29,9 @@ func (c *Config) unpricedUnderBudget(agent *CompiledAgent) (model string) {
 	if agent == nil || len(agent.Stages) > 0 {
 		return ""
 	}
-	monthly := slices.ContainsFunc(c.Document.Tenants, func(t Tenant) bool { return t.Monthly.Cost > 0 && agent.Serves(t.Name) })
+	monthly := slices.ContainsFunc(c.Document.Tenants, func(t Tenant) bool {
+		return t.Monthly.Cost > 0 && (t.Name == EveryTenant || agent.Serves(t.Name))
+	})
 	if m, _ := c.Document.Model(agent.Model); (agent.Budget.Cost > 0 || monthly) && !m.Priced() {
 		return m.Name
 	}
