@@ -23,12 +23,10 @@ import (
 	"bridle/internal/value"
 )
 
-// An era is the newest protocol that a handshake offers.
-type era string
-
+// The versions of the protocol that a handshake can offer.
 const (
-	newest era = protocol.LATEST_PROTOCOL_VERSION
-	older  era = protocol.LATEST_LEGACY_PROTOCOL_VERSION
+	newest = protocol.LATEST_PROTOCOL_VERSION
+	older  = protocol.LATEST_LEGACY_PROTOCOL_VERSION
 )
 
 // A connection is one session with a server. mcp-go's client makes the handshake. Other requests go
@@ -63,8 +61,8 @@ func newConnection(s *server, kind spec.Transport) *connection {
 	return c
 }
 
-func (c *connection) handshake(from era) error {
-	greeter := client.NewClient(c.transport, client.WithProtocolVersion(string(from)))
+func (c *connection) handshake(version string) error {
+	greeter := client.NewClient(c.transport, client.WithProtocolVersion(version))
 	greeter.OnNotification(c.notified)
 	if err := greeter.Start(c.life); err != nil {
 		return err

@@ -35,17 +35,19 @@ const maxQuestions = 10
 // inputRequired reads a result that asks for more.
 func inputRequired(result []byte) (talk dialogue, err error) {
 	talk.State = gjson.GetBytes(result, "requestState").Str
-	gjson.GetBytes(result, "inputRequests").ForEach(func(key, request gjson.Result) bool {
-		next := turn{Key: key.Str}
+	for key, request := range gjson.GetBytes(result, "inputRequests").ForEach {
 		if method := request.Get("method").Str; method != string(protocol.MethodElicitationCreate) {
-			err = fmt.Errorf("the server asks for %.40q, which Bridle does not offer", method)
-		} else if next.Form, err = formOf([]byte(request.Get("params").Raw)); len(talk.Open) == maxQuestions {
-			err = fmt.Errorf("the server asks more than %d questions at once", maxQuestions)
+			return talk, fmt.Errorf("the server asks for %.40q, which Bridle does not offer", method)
+		} else if len(talk.Open) == maxQuestions {
+			return talk, fmt.Errorf("the server asks more than %d questions at once", maxQuestions)
 		}
-		talk.Open = append(talk.Open, next)
-		return err == nil
-	})
-	return talk, err
+		form, err := formOf([]byte(request.Get("params").Raw))
+		if err != nil {
+			return talk, err
+		}
+		talk.Open = append(talk.Open, turn{Key: key.Str, Form: form})
+	}
+	return talk, nil
 }
 
 // ask puts the first open question, after a note on what was wrong with the last answer.

@@ -32,6 +32,8 @@ type openCall struct {
 
 	// waiting is the question that a person has been asked. It is guarded by the connection.
 	waiting *question
+	// expiry ends the call if no answer comes. It is guarded by heldCalls.
+	expiry *time.Timer
 }
 
 type question struct {
@@ -112,22 +114,15 @@ func (c *connection) asked(ctx context.Context, request transport.JSONRPCRequest
 // heldCalls are the calls that wait for a person, on this node.
 type heldCalls struct {
 	mu    sync.Mutex
-	calls map[string]heldCall
-}
-
-type heldCall struct {
-	*openCall
-	expiry *time.Timer
+	calls map[string]*openCall
 }
 
 func (h *heldCalls) hold(f *openCall) (id string) {
 	id = rand.Text()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.calls == nil {
-		h.calls = map[string]heldCall{}
-	}
-	h.calls[id] = heldCall{f, time.AfterFunc(holdLimit, func() { h.release(id) })}
+	h.calls[id] = f
+	f.expiry = time.AfterFunc(holdLimit, func() { h.release(id) })
 	return id
 }
 
@@ -146,7 +141,7 @@ func (h *heldCalls) take(id string) *openCall {
 		held.expiry.Stop()
 		delete(h.calls, id)
 	}
-	return held.openCall
+	return held
 }
 
 // follow waits for an open call's result, or for a question whose answer is not among those known.

@@ -32,7 +32,7 @@ type Pool struct {
 
 // NewPool returns an empty Pool.
 func NewPool(options Options) *Pool {
-	p := &Pool{Options: options}
+	p := &Pool{Options: options, held: heldCalls{calls: map[string]*openCall{}}}
 	p.Open = p.newServer
 	return p
 }

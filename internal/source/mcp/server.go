@@ -121,7 +121,7 @@ func (s *server) dial() (*connection, error) {
 	return c, nil
 }
 
-func (s *server) open(ctx context.Context, kind spec.Transport, from era) (*connection, error) {
+func (s *server) open(ctx context.Context, kind spec.Transport, version string) (*connection, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -144,7 +144,7 @@ func (s *server) open(ctx context.Context, kind spec.Transport, from era) (*conn
 		release()
 	})
 	defer context.AfterFunc(ctx, func() { c.end(fmt.Errorf("it gave no answer within %s", source.ConnectTimeout)) })()
-	if err := c.handshake(from); err != nil {
+	if err := c.handshake(version); err != nil {
 		c.end(err)
 		return nil, context.Cause(c.life)
 	}
