@@ -38,9 +38,7 @@ func (t *Tool) Addresses(args value.Object) []value.Path {
 }
 
 // TakesAddress reports whether a model's arguments can reach a parameter of the source that looks like an address.
-func (t *Tool) TakesAddress() bool {
-	return slices.ContainsFunc(t.Adapter.wire.Addresses().Paths, func(path value.Path) bool { return !slices.ContainsFunc(t.Adapter.withheldPaths(), path.Within) })
-}
+func (t *Tool) TakesAddress() bool { return len(t.Adapter.addresses().Paths) > 0 }
 
 // addresses returns the source's addresses under the names that a model knows.
 func (a *Adapter) addresses() schema.Addresses {

@@ -28,7 +28,7 @@ func (t *Tool) Advice(result string) (advice []string) {
 		advice = append(advice, "It has no description, so a model must guess what it does.")
 	}
 	var bare []string
-	properties := t.shownParameters()
+	properties := value.ObjectOf(t.shownSchema()["properties"])
 	for _, name := range value.Keys(properties) {
 		if shown := value.ObjectOf(properties[name]); shown["description"] == nil && shown["enum"] == nil {
 			bare = append(bare, name)
@@ -54,14 +54,10 @@ func (t *Tool) Advice(result string) (advice []string) {
 	return advice
 }
 
-func (t *Tool) shownParameters() value.Object {
-	return value.ObjectOf(value.ObjectOf(value.OfText(string(t.Parameters)))["properties"])
-}
+func (t *Tool) shownSchema() value.Object { return value.ObjectOf(value.OfText(string(t.Parameters))) }
 
 // Example returns arguments in the right form, for a person to fill in.
-func (t *Tool) Example() string {
-	return string(value.Encode(schema.Example(value.ObjectOf(value.OfText(string(t.Parameters))))))
-}
+func (t *Tool) Example() string { return string(value.Encode(schema.Example(t.shownSchema()))) }
 
 // ParameterList lists the arguments that a model is shown.
-func (t *Tool) ParameterList() []schema.Parameter { return schema.Parameters(t.Parameters) }
+func (t *Tool) ParameterList() []schema.Parameter { return schema.Parameters(t.shownSchema()) }

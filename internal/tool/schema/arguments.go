@@ -23,12 +23,6 @@ func ReadArguments(raw []byte) (Arguments, error) {
 // Compile prepares the schema for checking values.
 func (a Arguments) Compile() (*Schema, error) { return Compile(value.Object(a)) }
 
-// Portable returns the schema in a form that every model provider takes, and the names of its parameters.
-func (a Arguments) Portable() (shown value.Object, names []string) {
-	shown = portable(a)
-	return shown, value.Keys(value.ObjectOf(shown["properties"]))
-}
-
 // Changes are what an adapter does to a tool's arguments, by the source's names for them.
 type Changes struct {
 	Rename, Describe map[string]string

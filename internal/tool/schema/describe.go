@@ -27,8 +27,7 @@ type Parameter struct {
 }
 
 // Parameters lists the members of a portable schema.
-func Parameters(portable []byte) (list []Parameter) {
-	root := value.ObjectOf(value.OfText(string(portable)))
+func Parameters(root value.Object) (list []Parameter) {
 	for _, name := range value.Keys(value.ObjectOf(root["properties"])) {
 		schema := value.ObjectOf(value.ObjectOf(root["properties"])[name])
 		var types value.Array

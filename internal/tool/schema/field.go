@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"math/big"
 	"slices"
@@ -117,16 +118,8 @@ func (f Field) Range() (least, most *big.Rat) {
 		return nil, nil
 	}
 	for _, part := range f.parts(false) {
-		for _, bound := range []*big.Rat{part.Minimum, part.ExclusiveMinimum} {
-			if bound != nil {
-				least = bound
-			}
-		}
-		for _, bound := range []*big.Rat{part.Maximum, part.ExclusiveMaximum} {
-			if bound != nil {
-				most = bound
-			}
-		}
+		least = cmp.Or(part.ExclusiveMinimum, part.Minimum, least)
+		most = cmp.Or(part.ExclusiveMaximum, part.Maximum, most)
 	}
 	return least, most
 }

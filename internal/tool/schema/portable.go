@@ -9,17 +9,17 @@ import (
 	"bridle/internal/value"
 )
 
-// portable rewrites a canonical schema in the few keywords that every provider takes, since one
-// refused tool fails a whole request. It only informs a model: calls are checked against the original.
-func portable(root value.Object) value.Object {
-	w := writer{defs: value.ObjectOf(root["$defs"]), kept: value.Object{}, room: 500}
-	out := w.schema(root, true)
-	flatten(out)
-	remove(out, "enum", "default")
+// Portable rewrites the schema in the few keywords that every provider takes, since one refused tool fails a whole
+// request, and names its parameters. It only informs a model: calls are checked against the original.
+func (a Arguments) Portable() (shown value.Object, names []string) {
+	w := writer{defs: value.ObjectOf(a["$defs"]), kept: value.Object{}, room: 500}
+	shown = w.schema(value.Object(a), true)
+	flatten(shown)
+	remove(shown, "enum", "default")
 	if len(w.kept) > 0 {
-		out["$defs"] = w.kept
+		shown["$defs"] = w.kept
 	}
-	return out
+	return shown, value.Keys(value.ObjectOf(shown["properties"]))
 }
 
 type writer struct {
