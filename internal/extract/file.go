@@ -2,6 +2,7 @@
 package extract
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"regexp"
@@ -31,10 +32,7 @@ var (
 
 func language(name string) string {
 	name = strings.ToLower(name)
-	if short, ok := languages[name]; ok {
-		return short
-	}
-	return name
+	return cmp.Or(languages[name], name)
 }
 
 // File returns the content of the file at a path from a reply that was asked for it.

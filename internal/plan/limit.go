@@ -23,8 +23,7 @@ func (l Limit) operand() value.Value {
 
 // Source splits the value of a from_step limit.
 func (l Limit) Source() (step string, at value.Path) {
-	text, _ := l.operand().(string)
-	step, rest, _ := strings.Cut(text, ".")
+	step, rest, _ := strings.Cut(value.TextOf(l.operand()), ".")
 	return step, value.ParsePath(rest)
 }
 
@@ -43,16 +42,13 @@ func (l Limit) admits(v value.Value, h History) bool {
 	case Equals:
 		return value.Equal(v, operand)
 	case OneOf:
-		choices, _ := operand.(value.Array)
-		return slices.ContainsFunc(choices, func(choice value.Value) bool { return value.Equal(v, choice) })
+		return slices.ContainsFunc(value.ArrayOf(operand), func(choice value.Value) bool { return value.Equal(v, choice) })
 	case AtLeast, AtMost:
 		number, isNumber := value.Rat(v)
 		bound, isBound := value.Rat(operand)
 		return isNumber && isBound && (number.Cmp(bound) == 0 || (number.Cmp(bound) > 0) == (l.Rule == AtLeast))
 	case Under:
-		text, _ := v.(string)
-		base, _ := operand.(string)
-		return isUnder(text, base)
+		return isUnder(value.TextOf(v), value.TextOf(operand))
 	case FromStep:
 		step, at := l.Source()
 		return slices.ContainsFunc(h.Results(step).holding(v, at), func(e Evidence) bool { return l.counts(e, v) })

@@ -61,8 +61,7 @@ func (s Step) AsksAgain(t *tool.Tool) bool {
 		}
 		barest = withValue(barest, value.ParsePath(limit.Arg), v)
 	}
-	args, _ := barest.(value.Object)
-	return s.needsConfirmation(t, args, nil)
+	return s.needsConfirmation(t, value.ObjectOf(barest), nil)
 }
 
 // withValue creates the path in whole, and puts v at its end unless v is nil.
@@ -74,8 +73,7 @@ func withValue(whole value.Value, at value.Path, v value.Value) value.Value {
 		return v
 	}
 	if at[0] == value.Each {
-		array, _ := whole.(value.Array)
-		return value.Array{withValue(append(array, nil)[0], at[1:], v)}
+		return value.Array{withValue(append(value.ArrayOf(whole), nil)[0], at[1:], v)}
 	}
 	object, ok := whole.(value.Object)
 	if !ok {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -41,11 +42,7 @@ func init() {
 }
 
 func handOutListener() error {
-	address, err := net.ResolveTCPAddr("tcp", proxyAddress)
-	if err != nil {
-		return err
-	}
-	listener, err := net.ListenTCP("tcp", address)
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(proxyAddress)))
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (t *Tool) addressesSent(args value.Object) (paths []value.Path) {
 		return nil
 	}
 	value.Walk(args, func(at value.Path, leaf value.Value) {
-		if text, _ := leaf.(string); addressValue.MatchString(text) {
+		if addressValue.MatchString(value.TextOf(leaf)) {
 			paths = append(paths, at)
 		}
 	})

@@ -116,8 +116,7 @@ func retyped(v value.Value, field schema.Field) value.Value {
 	if number, ok := v.(value.Number); ok && !field.Admits("integer", "number") {
 		return string(number)
 	}
-	text, _ := v.(string)
-	if number, ok := value.OfText(text).(value.Number); ok && !field.Admits("string") {
+	if number, ok := value.OfText(value.TextOf(v)).(value.Number); ok && !field.Admits("string") {
 		return number
 	}
 	return v

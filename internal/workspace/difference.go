@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -110,7 +109,7 @@ func (w Workspace) sinceAttached(ctx context.Context) (changes []Change, err err
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(statuses)) {
+	for _, name := range value.Keys(statuses) {
 		if statuses[name] != Changed || !w.isAsAttached(ctx, name) {
 			changes = append(changes, Change{Path: name, Status: statuses[name]})
 		}

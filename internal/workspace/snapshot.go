@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"bridle/internal/fault"
+	"bridle/internal/value"
 )
 
 // maxChanged bounds the changed files of one snapshot, together.
@@ -35,7 +34,7 @@ func (w Workspace) snapshot(ctx context.Context) (string, error) {
 	}
 	defer root.Close()
 	var removed, changed bytes.Buffer
-	for _, name := range slices.Sorted(maps.Keys(before)) {
+	for _, name := range value.Keys(before) {
 		mode, content, err := readChange(root, name, before[name], maxChanged-int64(changed.Len()))
 		switch {
 		case errors.Is(err, errUnchanged):

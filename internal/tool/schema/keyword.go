@@ -20,9 +20,8 @@ const (
 )
 
 func dialectOf(root value.Object) dialect {
-	declared, _ := root["$schema"].(string)
 	for mark, d := range map[string]dialect{"draft-04": draft4, "draft-06": draft6, "draft-07": draft7, "2019-09": draft2019} {
-		if strings.Contains(declared, mark) {
+		if strings.Contains(value.TextOf(root["$schema"]), mark) {
 			return d
 		}
 	}
