@@ -125,14 +125,14 @@ func (c *Cluster) launch(life context.Context, bin string, lock *os.File, logMod
 	}
 	server := c.folder.command(context.Background(), lock, "/bin/sh", args...)
 	server.Stdout, server.Stderr = log, log
-	leash, err := server.StdinPipe()
+	input, err := server.StdinPipe()
 	if err == nil {
 		err = server.Start()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start PostgreSQL: %w", err)
 	}
-	ended, forget := make(chan struct{}), context.AfterFunc(life, func() { _ = leash.Close() })
+	ended, forget := make(chan struct{}), context.AfterFunc(life, func() { _ = input.Close() })
 	go func() {
 		_ = server.Wait() // its log says why it ended
 		forget()

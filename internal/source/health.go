@@ -10,7 +10,7 @@ import (
 const (
 	// ListEvery catches the changes that a server does not announce.
 	ListEvery = time.Minute
-	// After a setback the wait doubles, up to these: for a check, and for a call, which has less patience.
+	// After a failure the wait doubles, up to these: for a check, and for a call, which someone is waiting for.
 	longestCheckWait = 30 * time.Second
 	longestCallWait  = time.Second
 )
@@ -35,8 +35,8 @@ type Health struct {
 type Monitor struct {
 	mu     sync.Mutex
 	health Health
-	// setbacks counts the failures since the server last did well for a while.
-	setbacks       int
+	// failures counts those since the server last did well for a while.
+	failures       int
 	listedAt       time.Time
 	stale, claimed bool
 }
@@ -56,20 +56,20 @@ func (m *Monitor) Answered(began time.Time) {
 	m.health.Latency = m.health.Checked.Sub(began)
 }
 
-// Failed notes a setback, after which the tools are listed again.
+// Failed notes a failure, after which the tools are listed again.
 func (m *Monitor) Failed(why string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if time.Since(m.health.LastErrorAt) > ListEvery+longestCheckWait {
-		m.setbacks = 0
+		m.failures = 0
 	}
 	m.health.Checked, m.health.Error, m.stale = time.Now(), why, true
 	m.health.LastError, m.health.LastErrorAt = m.health.Error, m.health.Checked
-	m.setbacks++
+	m.failures++
 }
 
-// Doubt says whether the tools must be listed again.
-func (m *Monitor) Doubt(stale bool) {
+// SetStale says whether the tools must be listed again.
+func (m *Monitor) SetStale(stale bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.stale = stale
@@ -92,8 +92,8 @@ func (m *Monitor) Claim() bool {
 	return due
 }
 
-// Rest is how long to wait before connecting.
-func (m *Monitor) Rest() time.Duration {
+// ConnectDelay is how long to wait before connecting.
+func (m *Monitor) ConnectDelay() time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.backoff(longestCallWait)
@@ -101,5 +101,5 @@ func (m *Monitor) Rest() time.Duration {
 
 func (m *Monitor) backoff(longest time.Duration) time.Duration {
 	const doublings = 6
-	return time.Until(m.health.LastErrorAt.Add(longest >> max(0, doublings-m.setbacks)))
+	return time.Until(m.health.LastErrorAt.Add(longest >> max(0, doublings-m.failures)))
 }

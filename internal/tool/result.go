@@ -29,8 +29,8 @@ type ErrorRule struct {
 	Retryable bool `json:"retryable,omitzero"`
 }
 
-// resultPatience ends a result's jq whose few steps are each slow.
-const resultPatience = 5 * time.Second
+// resultTimeout ends a result's jq whose few steps are each slow.
+const resultTimeout = 5 * time.Second
 
 // Present adapts a response for the model. A write that was made stays OK, whatever becomes of its result.
 func (t *Tool) Present(ctx context.Context, response Response, effect Effect) Response {
@@ -49,7 +49,7 @@ func (t *Tool) Explain(ctx context.Context, response Response, effect Effect) (R
 	} else if t.Adapter.Result == nil { // else the remark could tell what the adapter takes out
 		return t.compact(response).remarked(), nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, resultPatience)
+	ctx, cancel := context.WithTimeout(ctx, resultTimeout)
 	defer cancel()
 	shaped, err := value.Parse([]byte(response.Text))
 	if err != nil && !errors.Is(err, value.ErrTooMany) {

@@ -62,9 +62,9 @@ func newConnection(s *server, kind spec.Transport) *connection {
 }
 
 func (c *connection) handshake(version string) error {
-	greeter := client.NewClient(c.transport, client.WithProtocolVersion(version))
-	greeter.OnNotification(c.notified)
-	if err := greeter.Start(c.life); err != nil {
+	mcpClient := client.NewClient(c.transport, client.WithProtocolVersion(version))
+	mcpClient.OnNotification(c.notified)
+	if err := mcpClient.Start(c.life); err != nil {
 		return err
 	}
 	var request protocol.InitializeRequest
@@ -73,7 +73,7 @@ func (c *connection) handshake(version string) error {
 		twoWay.SetRequestHandler(c.asked)
 		request.Params.Capabilities.Elicitation = &protocol.ElicitationCapability{}
 	}
-	hello, err := greeter.Initialize(c.life, request)
+	hello, err := mcpClient.Initialize(c.life, request)
 	if err != nil {
 		return err
 	}
@@ -90,15 +90,15 @@ func (c *connection) handshake(version string) error {
 	}
 	c.meta = meta[1 : len(meta)-1]
 	if c.capabilities.Tools != nil && c.capabilities.Tools.ListChanged {
-		c.server.work.Go(func() { c.listen(greeter) })
+		c.server.work.Go(func() { c.listen(mcpClient) })
 	}
 	return nil
 }
 
 // listen asks for notice of changed tools. One that is missed is caught by the regular listing.
-func (c *connection) listen(greeter *client.Client) {
+func (c *connection) listen(mcpClient *client.Client) {
 	for wait := time.Second; ; wait = min(2*wait, source.ListEvery) {
-		_ = greeter.Listen(c.life, protocol.SubscriptionFilter{ToolsListChanged: true})
+		_ = mcpClient.Listen(c.life, protocol.SubscriptionFilter{ToolsListChanged: true})
 		select {
 		case <-time.After(wait):
 		case <-c.life.Done():
@@ -110,7 +110,7 @@ func (c *connection) listen(greeter *client.Client) {
 func (c *connection) notified(n protocol.JSONRPCNotification) {
 	switch fields := n.Params.AdditionalFields; n.Method {
 	case protocol.MethodNotificationToolsListChanged:
-		c.server.health.Doubt(true)
+		c.server.health.SetStale(true)
 	case string(protocol.MethodNotificationProgress):
 		token, _ := fields["progressToken"].(float64)
 		c.mu.Lock()
@@ -257,11 +257,11 @@ func (c *connection) send(ctx context.Context, e *exchange, m message) ([]byte, 
 	return nil, err
 }
 
-// farewell bounds the telling of a server that its work is no longer wanted.
-const farewell = 5 * time.Second
+// cancelTimeout bounds the telling of a server that its work is no longer wanted.
+const cancelTimeout = 5 * time.Second
 
 func (c *connection) cancel(id protocol.RequestId) {
-	ctx, cancel := context.WithTimeout(c.life, farewell)
+	ctx, cancel := context.WithTimeout(c.life, cancelTimeout)
 	defer cancel()
 	notice := protocol.JSONRPCNotification{JSONRPC: protocol.JSONRPC_VERSION}
 	notice.Method, notice.Params.AdditionalFields = string(protocol.MethodNotificationCancelled), map[string]any{"requestId": id}

@@ -43,22 +43,22 @@ type question struct {
 
 func (c *connection) launch(ctx context.Context, e *exchange, request *tool.Request, talk dialogue) *openCall {
 	ctx, abort := context.WithCancel(context.WithoutCancel(ctx))
-	f := &openCall{connection: c, exchange: e, abort: abort, questions: make(chan question), done: make(chan struct{})}
-	e.openCall = f
+	open := &openCall{connection: c, exchange: e, abort: abort, questions: make(chan question), done: make(chan struct{})}
+	e.openCall = open
 	c.begin(e)
 	go func() {
 		defer abort()
-		f.response = c.call(ctx, e, request, talk)
-		close(f.done)
+		open.response = c.call(ctx, e, request, talk)
+		close(open.done)
 	}()
-	return f
+	return open
 }
 
-// turn says who follows the open call now: a person with a question, or an attempt that shows progress.
-func (f *openCall) turn(waiting *question, progress func(string)) (was *question) {
-	f.connection.mu.Lock()
-	defer f.connection.mu.Unlock()
-	was, f.waiting, f.exchange.progress = f.waiting, waiting, progress
+// setFollower says who follows the open call now: a person with a question, or an attempt that shows progress.
+func (open *openCall) setFollower(waiting *question, progress func(string)) (was *question) {
+	open.connection.mu.Lock()
+	defer open.connection.mu.Unlock()
+	was, open.waiting, open.exchange.progress = open.waiting, waiting, progress
 	return was
 }
 
@@ -95,17 +95,17 @@ func (c *connection) asked(ctx context.Context, request transport.JSONRPCRequest
 	if err != nil {
 		return transport.NewJSONRPCErrorResponse(request.ID, protocol.INVALID_PARAMS, err.Error(), nil), nil
 	}
-	f := c.asker(ctx)
-	if f == nil {
+	open := c.asker(ctx)
+	if open == nil {
 		return transport.NewJSONRPCErrorResponse(request.ID, protocol.INVALID_REQUEST, "Bridle cannot tell which call this question belongs to", nil), nil
 	}
 	q := question{form, make(chan jsontext.Value, 1)}
-	for questions := f.questions; ; questions = nil {
+	for questions := open.questions; ; questions = nil {
 		select {
 		case questions <- q:
 		case reply := <-q.reply:
 			return transport.NewJSONRPCResultResponse(request.ID, []byte(reply)), nil
-		case <-f.done:
+		case <-open.done:
 			return transport.NewJSONRPCErrorResponse(request.ID, protocol.REQUEST_INTERRUPTED, "the call has ended", nil), nil
 		}
 	}
@@ -117,19 +117,19 @@ type heldCalls struct {
 	calls map[string]*openCall
 }
 
-func (h *heldCalls) hold(f *openCall) (id string) {
+func (h *heldCalls) hold(open *openCall) (id string) {
 	id = rand.Text()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.calls[id] = f
-	f.expiry = time.AfterFunc(holdLimit, func() { h.release(id) })
+	h.calls[id] = open
+	open.expiry = time.AfterFunc(holdLimit, func() { h.release(id) })
 	return id
 }
 
 // release ends a call that is still held, which tells its server to stop.
 func (h *heldCalls) release(id string) {
-	if f := h.take(id); f != nil {
-		f.abort()
+	if open := h.take(id); open != nil {
+		open.abort()
 	}
 }
 
@@ -145,23 +145,23 @@ func (h *heldCalls) take(id string) *openCall {
 }
 
 // follow waits for an open call's result, or for a question whose answer is not among those known.
-func (h *heldCalls) follow(ctx context.Context, f *openCall, talk dialogue, known []turn) tool.Response {
+func (h *heldCalls) follow(ctx context.Context, open *openCall, talk dialogue, known []turn) tool.Response {
 	for ; ; known = known[1:] {
 		select {
-		case <-f.done:
-			return f.response
+		case <-open.done:
+			return open.response
 		case <-ctx.Done():
-			f.abort()
-			<-f.done
-			return f.response
-		case q := <-f.questions:
+			open.abort()
+			<-open.done
+			return open.response
+		case q := <-open.questions:
 			if len(known) > 0 && bytes.Equal(known[0].Form, q.form) {
 				q.reply <- known[0].Reply
 				continue
 			}
-			f.turn(&q, nil)
-			next := dialogue{Held: h.hold(f), Open: []turn{{Form: q.form}}, Answered: talk.Answered}
-			response := next.ask(f.connection.server.settings.Name, "")
+			open.setFollower(&q, nil)
+			next := dialogue{Held: h.hold(open), Open: []turn{{Form: q.form}}, Answered: talk.Answered}
+			response := next.ask(open.connection.server.settings.Name, "")
 			response.Release = func() { h.release(next.Held) }
 			return response
 		}
@@ -171,15 +171,15 @@ func (h *heldCalls) follow(ctx context.Context, f *openCall, talk dialogue, know
 // resume gives a held call its answer. If the call is no longer open, it is made again only where that is safe.
 func (h *heldCalls) resume(ctx context.Context, request *tool.Request, talk dialogue) (response tool.Response, settled bool) {
 	repeatable := request.Key == "" || request.Tool.Idempotent
-	f := h.take(talk.Held)
-	if f == nil {
+	open := h.take(talk.Held)
+	if open == nil {
 		return source.Failure(tool.Unknown, false, "NO_REPLY: the server %s asked its question in mid-call, and that call was no longer open when the answer came.", request.Tool.Server), !repeatable
 	}
 	select {
-	case <-f.done: // the server gave up waiting
-		return f.response, !repeatable
+	case <-open.done: // the server gave up waiting
+		return open.response, !repeatable
 	default:
 	}
-	f.turn(nil, request.Progress).reply <- talk.Answered[len(talk.Answered)-1].Reply
-	return h.follow(ctx, f, talk, nil), true
+	open.setFollower(nil, request.Progress).reply <- talk.Answered[len(talk.Answered)-1].Reply
+	return h.follow(ctx, open, talk, nil), true
 }

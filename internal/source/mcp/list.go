@@ -24,7 +24,7 @@ func (s *server) list(ctx context.Context) (listing spec.Listing, err error) {
 		if err != nil {
 			return listing, err
 		}
-		s.health.Doubt(false)
+		s.health.SetStale(false)
 		began := time.Now()
 		if listing, err = c.list(ctx); err == nil {
 			s.health.Answered(began)

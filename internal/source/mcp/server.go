@@ -76,7 +76,7 @@ func (s *server) connect(ctx context.Context) (*connection, error) {
 		c, err := s.dial()
 		if err == nil {
 			s.current.Store(c)
-			s.health.Doubt(true) // it may have restarted with other tools
+			s.health.SetStale(true) // it may have restarted with other tools
 		}
 		return c, err
 	})
@@ -96,7 +96,7 @@ func (s *server) dial() (*connection, error) {
 	ctx, cancel := context.WithTimeout(s.life, source.ConnectTimeout)
 	defer cancel()
 	select {
-	case <-time.After(s.health.Rest()):
+	case <-time.After(s.health.ConnectDelay()):
 	case <-ctx.Done():
 	}
 	kind := spec.HTTP

@@ -33,14 +33,14 @@ var errEnded = errors.New("the program ended")
 func (s *server) openStdio(c *connection) (release func(), err error) {
 	guard := exec.Command("/bin/sh", "-c", watchdog) //nolint:noctx // it lives as long as the connection
 	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	leash, err := guard.StdinPipe()
+	guardInput, err := guard.StdinPipe()
 	if err == nil {
 		err = guard.Start()
 	}
 	if err != nil {
 		return nil, err
 	}
-	killGroup := func() { _ = leash.Close(); _ = guard.Wait() }
+	killGroup := func() { _ = guardInput.Close(); _ = guard.Wait() }
 	stop, err := s.startChild(c, guard.Process.Pid)
 	if err != nil {
 		killGroup()

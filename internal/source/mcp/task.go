@@ -50,7 +50,7 @@ func (c *connection) awaitTask(ctx context.Context, e *exchange, task gjson.Resu
 	}
 	if ctx.Err() != nil {
 		go func() {
-			ctx, cancel := context.WithTimeout(c.life, farewell)
+			ctx, cancel := context.WithTimeout(c.life, cancelTimeout)
 			defer cancel()
 			_, _ = c.send(ctx, &exchange{header: e.header}, about(protocol.MethodTasksCancel)) // it may have ended by itself
 		}()

@@ -33,7 +33,7 @@ func (c *connection) verdict(ctx context.Context, e *exchange, request *tool.Req
 		s.retire(c)
 	}
 	if answered || ctx.Err() != nil {
-		s.health.Doubt(true) // the tool may be gone, or the server hung
+		s.health.SetStale(true) // the tool may be gone, or the server hung
 	} else if c.life.Err() == nil {
 		s.health.Failed(cause(err))
 	}

@@ -65,7 +65,7 @@ func (s *Source) List(ctx context.Context, settings spec.Server) (spec.Listing, 
 	defer entry.Done()
 	a, began := entry.Connection, time.Now()
 	defer a.health.Listed()
-	a.health.Doubt(false)
+	a.health.SetStale(false)
 	r := s.read(ctx, a, settings)
 	if r.err != nil {
 		a.health.Failed(source.Cause(r.err))

@@ -49,8 +49,8 @@ func Compile(source string) (*Program, error) {
 	return &Program{code}, nil
 }
 
-// fuel is a context that ends after a number of steps: gojq asks for Done at each one.
-type fuel struct {
+// stepLimit is a context that ends after a number of steps: gojq asks for Done at each one.
+type stepLimit struct {
 	context.Context //nolint:containedctx // it is a context
 	left            int
 }
@@ -61,20 +61,20 @@ var spent = func() chan struct{} {
 	return closed
 }()
 
-func (f *fuel) Done() <-chan struct{} {
-	if f.left--; f.left < 0 {
+func (s *stepLimit) Done() <-chan struct{} {
+	if s.left--; s.left < 0 {
 		return spent
 	}
-	return f.Context.Done()
+	return s.Context.Done()
 }
 
-func (*fuel) Err() error { return errSteps }
+func (*stepLimit) Err() error { return errSteps }
 
 // Run returns the program's one output, or an array when it has none or several.
 func (p *Program) Run(ctx context.Context, input value.Value) (value.Value, error) {
 	steps := min(mostSteps, baseSteps+stepsPerByte*weigh(input, maxJQBytes))
 	outputs := value.Array{}
-	for results := p.code.RunWithContext(&fuel{ctx, steps}, input, &meter{mostMade}); ; {
+	for results := p.code.RunWithContext(&stepLimit{ctx, steps}, input, &meter{mostMade}); ; {
 		output, more := results.Next()
 		if !more {
 			break

@@ -102,13 +102,13 @@ func (s *Store) Delete(ctx context.Context, by identity.Person, h oauth.Holder) 
 	})
 }
 
-func (s *Store) audited(ctx context.Context, by identity.Person, action string, h oauth.Holder, deed func(*db.Queries) error) error {
+func (s *Store) audited(ctx context.Context, by identity.Person, action string, h oauth.Holder, change func(*db.Queries) error) error {
 	entry := audit.Entry{Tenant: by.Tenant, By: by.Ref(), Action: action, Subject: h.Server}
 	if h.Person == "" {
 		entry.Detail = "The server's own sign-in."
 	}
 	return postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		if err := deed(q); err != nil {
+		if err := change(q); err != nil {
 			return err
 		}
 		return audit.Record(ctx, q, entry)
