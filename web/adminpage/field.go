@@ -30,9 +30,9 @@ type Field struct {
 	Group string
 	// Key is the key in YAML, for one that cannot be the Name because the form has its own control of that name.
 	Key string
-	// Below, if set, stands under the field.
-	Below templ.Component
 
+	// below, if set, stands under the field.
+	below templ.Component
 	// shownFor, if set, says which items have the field.
 	shownFor func(item value.Object) bool
 	// opened is the text that a browser sends if nobody touches the field.
@@ -279,6 +279,24 @@ func (f Field) Picking(words []string) Field {
 	return f
 }
 
+// Starting returns the field with the value that a new item starts with.
+func (f Field) Starting(text string) Field {
+	f.Default = text
+	return f
+}
+
+// Monospaced returns the field as one that holds code.
+func (f Field) Monospaced() Field {
+	f.Mono = true
+	return f
+}
+
+// Above returns the field with something under it that helps to fill it in.
+func (f Field) Above(aid templ.Component) Field {
+	f.below = aid
+	return f
+}
+
 // KeysOf lists the names of a section's items.
 func KeysOf(now *spec.Config, section string) (keys []string) {
 	for _, ref := range now.Document.Refs() {
@@ -296,10 +314,4 @@ func OptionsOf(now *spec.Config, section, unset string) []ui.Option {
 		options = append(options, ui.Option{Value: key})
 	}
 	return options
-}
-
-// Starting returns the field with the value that a new item starts with.
-func (f Field) Starting(text string) Field {
-	f.Default = text
-	return f
 }

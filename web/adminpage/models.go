@@ -23,7 +23,6 @@ const modelTestPath, modelChoicesPath = "/admin/models/test", "/admin/models/cho
 func MountModels(s *site.Site, bench *tryout.Service) {
 	Section{
 		Name: "models", Title: "Models", Noun: "model", About: "Any server that speaks OpenAI's API or Anthropic's.", Fields: modelFields,
-		Aids: map[string]templ.Component{"model": modelChooser()},
 		Check: func(began *spec.Config, key string, typed *spec.Document) error {
 			return checkProviderChange(began, key, typed.Models[0])
 		},
@@ -84,7 +83,7 @@ func modelFields(now *spec.Config) []Field {
 		NewField(Line, "preset", "Provider", "Bridle then keeps within that provider's limits.").Among(presets...),
 		NewField(Line, "base_url", "Address", "Leave empty for the provider's usual address. Azure, Bedrock and llama.cpp need yours.").Like("http://127.0.0.1:11434/v1"),
 		NewField(Secret, "api_key", "API key", "Stored encrypted, and sent only to this address."),
-		NewField(Line, "model", "Model", "Its name on that server. On Azure, that of your deployment.").Like("qwen3").Needed(),
+		NewField(Line, "model", "Model", "Its name on that server. On Azure, that of your deployment.").Like("qwen3").Needed().Above(modelChooser()),
 		NewField(Line, "effort", "Effort", "How hard it thinks. Few models have every level.").Among(efforts...),
 		NewField(YAML, "images", "Takes images", "Otherwise each image is replaced by a short note.").
 			Among(ui.Option{Label: "If its provider's models do"}, ui.Option{Value: "true", Label: "Yes"}, ui.Option{Value: "false", Label: "No"}),

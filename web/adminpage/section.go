@@ -36,8 +36,6 @@ type Section struct {
 	Detail func(ctx context.Context, by identity.Person, now *spec.Config, key string) (templ.Component, error)
 	// Actions, if set, offers another way to add items.
 	Actions templ.Component
-	// Aids help to fill in fields that are in no group, and are shown below them, by their names.
-	Aids map[string]templ.Component
 	// Check, if set, looks for a slip that only a form invites. began is the configuration that it was opened from.
 	Check func(began *spec.Config, key string, typed *spec.Document) error
 	// Preset, if set, gives the item that a new one starts from under ?preset=NAME, or nil.

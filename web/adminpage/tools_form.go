@@ -15,15 +15,11 @@ import (
 )
 
 func toolFields(*spec.Config) []Field {
-	code := func(f Field) Field {
-		f.Mono = true
-		return f
-	}
 	return slices.Concat([]Field{
 		NewField(Line, "name", "Name", "Leave empty for the usual name, SERVER_TOOL. Agents list their tools by name."),
 		NewField(Prose, "description", "Description", "Empty keeps the server's."),
 		NewField(Line, "effect", "Effect", "").Among(ui.Option{Label: "As its server is trusted"}, ui.Option{Value: "read", Label: "Read"}, ui.Option{Value: "write", Label: "Write"}),
-		code(NewField(Prose, "result", "Reshape the result", "A jq expression over the server's result.").Like("{status, starts}")),
+		NewField(Prose, "result", "Reshape the result", "A jq expression over the server's result.").Like("{status, starts}").Monospaced(),
 		NewField(YAML, "errors", "Reword errors", "The first rule whose text is in the error applies. With retryable: true, Bridle tries a read again.").
 			Like("- match: ERR_422\n  say: \"APPROVAL_REQUIRED: needs sign-off\""),
 	}, Grouped("Contract",
@@ -37,7 +33,7 @@ func toolFields(*spec.Config) []Field {
 		NewField(YAML, "output", "Output schema", "Replaces the server's. {} accepts any result."),
 	), Grouped("Arguments of another shape",
 		NewField(YAML, "input", "Input schema", "The arguments that the model gives, if they are not the server's."),
-		code(NewField(Prose, "arguments", "Reshape the arguments", "A jq expression that gives the server's arguments.").Like("{filter: {status}}")),
+		NewField(Prose, "arguments", "Reshape the arguments", "A jq expression that gives the server's arguments.").Like("{filter: {status}}").Monospaced(),
 	), Grouped("Its own credentials",
 		NewField(Pairs, "headers", "Headers", "Sent instead of the server's, for this tool only. Stored encrypted.").Like("Authorization=Bearer …"),
 		NewField(Pairs, "env", "Environment", "Added to the server's variables, in a separate process for this tool. Stored encrypted."),

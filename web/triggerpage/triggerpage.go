@@ -77,15 +77,8 @@ var verifications = []ui.Option{
 
 func fields(now *spec.Config) []adminpage.Field {
 	field := adminpage.NewField
-	expression := func(kind adminpage.Kind, name, label, help string) adminpage.Field {
-		f := field(kind, name, label, help)
-		f.Mono = true
-		return f
-	}
-	key := expression(adminpage.Line, "repeat_key", "Key", "Calls with the same key give one task. Empty means a task for each call.")
+	key := field(adminpage.Line, "repeat_key", "Key", "Calls with the same key give one task. Empty means a task for each call.").Monospaced()
 	key.Key = "key"
-	data := expression(adminpage.Prose, "data", "Data", "What the agent is shown, marked as data and not as instructions. For a playbook, its input. Empty means the whole body.")
-	data.Below = adminpage.Live("/admin/triggers/preview")
 	return append([]adminpage.Field{
 		field(adminpage.Line, "name", "Name", "It ends the address: /hooks/NAME.").Like("alerts").Needed(),
 		field(adminpage.Line, "verify", "Verify by", "").Among(verifications...).Starting(string(spec.ByBearer)),
@@ -94,8 +87,11 @@ func fields(now *spec.Config) []adminpage.Field {
 		field(adminpage.Line, "agent", "Agent", "").Among(adminpage.AgentOptions(now)...),
 		field(adminpage.Line, "playbook", "Playbook", "In place of a task and an agent.").Among(adminpage.OptionsOf(now, "playbooks", "None")...),
 		field(adminpage.Line, "as", "Requester", "The email of the user whose roles the tasks have.").Needed(),
-		expression(adminpage.Line, "when", "When", "This and the next three fields are jq expressions over the webhook's body. Leave it empty to start a task for every call."),
-		key, expression(adminpage.Line, "title", "Title", ""), data,
+		field(adminpage.Line, "when", "When", "This and the next three fields are jq expressions over the webhook's body. Leave it empty to start a task for every call.").Monospaced(),
+		key,
+		field(adminpage.Line, "title", "Title", "").Monospaced(),
+		field(adminpage.Prose, "data", "Data", "What the agent is shown, marked as data and not as instructions. For a playbook, its input. Empty means the whole body.").
+			Monospaced().Above(adminpage.Live("/admin/triggers/preview")),
 		field(adminpage.Flag, "disabled", "Paused", "Calls are verified and listed, and start nothing."),
 	}, adminpage.Grouped("Repeats and storms",
 		field(adminpage.Line, "repeat_within", "Repeat within", "For this long after a task starts, a call with the same key starts no new one, even if the task has finished.").Like(spec.Duration(spec.DefaultRepeatWithin).String()),
