@@ -101,10 +101,6 @@ func (f *form) change(c echo.Context, section string, now *spec.Config) (change 
 	return change, nil
 }
 
-func (f *form) removal(section string) spec.Change {
-	return spec.Change{From: f.began.Revision, Remove: []spec.Ref{{Section: section, Key: f.key}}}
-}
-
 // showSaved leads to the item, which someone may have renamed meanwhile, unless the editor has agreed that it stays removed.
 func (p sectionPages) showSaved(c echo.Context, change spec.Change, applied admin.Applied) error {
 	ref := change.Put.Refs()[0]

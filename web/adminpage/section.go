@@ -68,14 +68,19 @@ type sectionPages struct {
 // Mount adds the section's list and forms.
 func (section Section) Mount(s *site.Site, operator *admin.Service) {
 	p := sectionPages{section, s, operator}
-	s.AdminNav(site.NavLink{Label: section.Title, Href: p.path(), For: identity.Person.IsOperator})
-	s.Get(p.path(), p.list)
-	s.Get(p.path()+"/new", p.edit)
-	s.Get(p.path()+"/edit", p.edit)
-	s.Post(p.path(), p.save)
-	s.Post(p.path()+"/remove", p.remove)
-	for path, action := range section.Posts {
-		s.Post(p.path()+path, action)
+	p.mount(p.edit, p.save)
+}
+
+// mount takes the two handlers that the tools' editor replaces.
+func (p sectionPages) mount(edit, save site.Handler) {
+	p.site.AdminNav(site.NavLink{Label: p.Title, Href: p.path(), For: identity.Person.IsOperator})
+	p.site.Get(p.path(), p.list)
+	p.site.Get(p.path()+"/new", edit)
+	p.site.Get(p.path()+"/edit", edit)
+	p.site.Post(p.path(), save)
+	p.site.Post(p.path()+"/remove", p.remove)
+	for path, action := range p.Posts {
+		p.site.Post(p.path()+path, action)
 	}
 }
 
@@ -172,7 +177,8 @@ func (p sectionPages) remove(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.admin.Apply(c.Request().Context(), by, f.removal(p.Name)); err != nil {
+	removal := spec.Change{From: f.began.Revision, Remove: []spec.Ref{p.ref(f.key)}}
+	if _, err := p.admin.Apply(c.Request().Context(), by, removal); err != nil {
 		return err
 	}
 	return site.Redirect(c, p.path())

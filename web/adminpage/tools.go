@@ -14,7 +14,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"bridle/internal/admin"
 	"bridle/internal/admin/tryout"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
@@ -43,14 +42,9 @@ func MountTools(s *site.Site, bench *tryout.Service) {
 		},
 	}
 	p := toolPages{sectionPages{Section: section, site: s, admin: bench.Admin}, bench}
-	s.AdminNav(site.NavLink{Label: section.Title, Href: toolsPath, For: identity.Person.IsOperator})
-	s.Get(toolsPath, p.list)
-	s.Get(toolsPath+"/new", p.edit)
-	s.Get(toolsPath+"/edit", p.edit)
-	s.Post(toolsPath, p.save)
+	p.mount(p.edit, p.save)
 	s.Post(toolsPath+"/preview", p.preview)
 	s.Post(toolsPath+"/try", p.try)
-	s.Post(toolsPath+"/remove", p.remove)
 }
 
 // CallPath is the address of the editor of the tool that a task called, with that call as its sample.
@@ -76,15 +70,15 @@ type editor struct {
 	rows   []argumentRow
 	sample tryout.Sample
 	calls  []tryout.RecordedCall
-	shown  tryout.Preview
+	// draft is the change that saving would make, and refusal is why it cannot be made, if that is known.
+	draft   spec.Change
+	refusal error
+	shown   tryout.Preview
 	// faults says what keeps the draft from being previewed.
 	faults []string
 }
 
-func (e *editor) sourceName() string {
-	name, _ := e.item["source"].(string)
-	return name
-}
+func (e *editor) sourceName() string { return value.TextOf(e.item["source"]) }
 
 // live returns the tool in force that the editor is about, or nil.
 func (e *editor) live() *tool.Tool {
@@ -130,21 +124,23 @@ func (p toolPages) open(c echo.Context, by identity.Person) (*editor, error) {
 	return e, nil
 }
 
-// typed returns the editor as it was posted, and the change that saving it would make.
-func (p toolPages) typed(c echo.Context, by identity.Person) (e *editor, change spec.Change, refusal, err error) {
-	if e, err = p.open(c, by); err != nil {
-		return nil, change, nil, err
+// typed returns the editor as it was posted.
+func (p toolPages) typed(c echo.Context, by identity.Person) (*editor, error) {
+	e, err := p.open(c, by)
+	if err != nil {
+		return nil, err
 	}
 	for i := range e.rows {
 		opened := e.rows[i]
 		e.rows[i].read(c)
 		e.rows[i].store(e.item, opened, e.source)
 	}
-	if change, refusal = e.change(c, p.Name, e.now); refusal == nil && e.key == "" && e.live() != nil && change.Put.Tools[0].Name != "" {
+	e.draft, e.refusal = e.change(c, p.Name, e.now)
+	if e.refusal == nil && e.key == "" && e.live() != nil && e.draft.Put.Tools[0].Name != "" {
 		// The first adapter over a source gives its tool another name.
-		change.Rename = []spec.Rename{{Ref: p.ref(e.sourceName()), To: change.Put.Tools[0].Name}}
+		e.draft.Rename = []spec.Rename{{Ref: p.ref(e.sourceName()), To: e.draft.Put.Tools[0].Name}}
 	}
-	return e, change, refusal, nil
+	return e, nil
 }
 
 func (p toolPages) edit(c echo.Context, by identity.Person) error {
@@ -159,17 +155,18 @@ func (p toolPages) edit(c echo.Context, by identity.Person) error {
 	e.saved = c.QueryParams().Has("saved")
 	shape, _ := spec.Find(e.now.Document.Tools, e.key)
 	shape.Source = e.sourceName()
-	return p.show(c, by, http.StatusOK, e, spec.Change{Put: spec.Document{Tools: []spec.Tool{shape}}}, nil)
+	e.draft.Put.Tools = []spec.Tool{shape}
+	return p.show(c, by, http.StatusOK, e)
 }
 
-func (p toolPages) show(c echo.Context, by identity.Person, status int, e *editor, change spec.Change, refusal error) (err error) {
+func (p toolPages) show(c echo.Context, by identity.Person, status int, e *editor) (err error) {
 	if e.calls, err = p.bench.RecordedCalls(c.Request().Context(), by, e.sourceName()); err != nil {
 		return err
 	}
 	if c.Request().Method == http.MethodGet && e.sample.Call == "" && len(e.calls) > 0 {
 		e.sample.Call = e.calls[0].ID
 	}
-	if err := p.run(c, by, e, change, refusal); err != nil {
+	if err := p.fillPreview(c.Request().Context(), by, e); err != nil {
 		return err
 	}
 	if e.key != "" || e.live() != nil {
@@ -177,13 +174,14 @@ func (p toolPages) show(c echo.Context, by identity.Person, status int, e *edito
 			return err
 		}
 	}
-	return p.site.PageWithStatus(c, status, ui.Page{Title: e.title(), Admin: true, Width: ui.Wide}, editorPage(e))
+	return p.site.PageWithStatus(c, status, ui.Page{Title: e.title(), Admin: true}, editorPage(e))
 }
 
-// run fills in the preview, or what stands in its way.
-func (p toolPages) run(c echo.Context, by identity.Person, e *editor, change spec.Change, refusal error) error {
-	if len(change.Put.Tools) > 0 && !errors.As(refusal, new(yamldoc.Problems)) {
-		if e.shown, refusal = p.bench.Preview(c.Request().Context(), by, change.Put.Tools[0], e.sample); e.shown.Problems != nil {
+// fillPreview fills in the preview, or what stands in its way.
+func (p toolPages) fillPreview(ctx context.Context, by identity.Person, e *editor) error {
+	refusal := e.refusal
+	if len(e.draft.Put.Tools) > 0 && !errors.As(refusal, new(yamldoc.Problems)) {
+		if e.shown, refusal = p.bench.Preview(ctx, by, e.draft.Put.Tools[0], e.sample); e.shown.Problems != nil {
 			refusal = e.shown.Problems
 		}
 	}
@@ -219,9 +217,9 @@ func (e *editor) place(problem yamldoc.Problem) (label string, slot *string) {
 }
 
 func (p toolPages) preview(c echo.Context, by identity.Person) error {
-	e, change, refusal, err := p.typed(c, by)
+	e, err := p.typed(c, by)
 	if err == nil {
-		err = p.run(c, by, e, change, refusal)
+		err = p.fillPreview(c.Request().Context(), by, e)
 	}
 	if err != nil {
 		return err
@@ -230,35 +228,36 @@ func (p toolPages) preview(c echo.Context, by identity.Person) error {
 }
 
 func (p toolPages) save(c echo.Context, by identity.Person) error {
-	e, change, refusal, err := p.typed(c, by)
+	e, err := p.typed(c, by)
 	if err != nil {
 		return err
 	}
-	if refusal == nil {
-		var applied admin.Applied
-		if applied, refusal = p.admin.Apply(c.Request().Context(), by, change); refusal == nil {
-			return p.showSaved(c, change, applied)
-		}
+	if e.refusal != nil {
+		return p.refuse(c, by, e, e.refusal)
 	}
-	return p.refuse(c, by, e, change, refusal)
+	applied, err := p.admin.Apply(c.Request().Context(), by, e.draft)
+	if err != nil {
+		return p.refuse(c, by, e, err)
+	}
+	return p.showSaved(c, e.draft, applied)
 }
 
-func (p toolPages) refuse(c echo.Context, by identity.Person, e *editor, change spec.Change, refusal error) error {
-	problems, ok := errors.AsType[yamldoc.Problems](refusal)
+func (p toolPages) refuse(c echo.Context, by identity.Person, e *editor, err error) error {
+	problems, ok := errors.AsType[yamldoc.Problems](err)
 	if !ok {
-		return refusal
+		return err
 	}
-	e.problem = "Nothing was changed. "
+	e.refusal, e.problem = err, "Nothing was changed. "
 	for _, problem := range problems {
 		_, slot := e.place(problem)
 		*slot += value.Capital(problem.Message) + ". "
 	}
-	return p.show(c, by, http.StatusUnprocessableEntity, e, change, refusal)
+	return p.show(c, by, http.StatusUnprocessableEntity, e)
 }
 
 // try calls the tool as it is saved, and shows the draft again, now on that call.
 func (p toolPages) try(c echo.Context, by identity.Person) error {
-	e, change, refusal, err := p.typed(c, by)
+	e, err := p.typed(c, by)
 	if err != nil {
 		return err
 	}
@@ -268,8 +267,8 @@ func (p toolPages) try(c echo.Context, by identity.Person) error {
 	}
 	task, err := p.bench.Try(c.Request().Context(), by, t.Name, []byte(cmp.Or(strings.TrimSpace(e.sample.Arguments), "{}")))
 	if err != nil {
-		return p.refuse(c, by, e, change, err)
+		return p.refuse(c, by, e, err)
 	}
 	e.sample.Call = fmt.Sprint(task.ID, ".1")
-	return p.show(c, by, http.StatusOK, e, change, refusal)
+	return p.show(c, by, http.StatusOK, e)
 }

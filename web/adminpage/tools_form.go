@@ -1,7 +1,6 @@
 package adminpage
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -63,27 +62,22 @@ func (r *argumentRow) modes() []ui.Option {
 func (r *argumentRow) control(part string) string { return "argument-" + part + "-" + r.name }
 
 func loadRows(item value.Object, source *tool.Tool) (rows []argumentRow) {
-	members := func(key string) value.Object {
-		object, _ := item[key].(value.Object)
-		return object
-	}
 	var names, hidden []string
 	if source != nil {
 		names = slices.Concat(source.Adapter.Declared(), source.BodyKeys())
 	}
-	list, _ := item["hide"].(value.Array)
-	for _, name := range list {
+	for _, name := range value.ArrayOf(item["hide"]) {
 		hidden = append(hidden, asTyped(name, true))
 	}
 	for _, key := range argumentKeys {
-		names = slices.AppendSeq(names, maps.Keys(members(key)))
+		names = append(names, value.Keys(value.ObjectOf(item[key]))...)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(names, hidden...)))) {
 		row := argumentRow{name: name, inner: source != nil && source.Adapter.IsInner(name)}
-		row.rename, _ = members("rename")[name].(string)
-		row.describe, _ = members("describe")[name].(string)
+		row.rename = value.TextOf(value.ObjectOf(item["rename"])[name])
+		row.describe = value.TextOf(value.ObjectOf(item["describe"])[name])
 		for _, mode := range []string{"defaults", "fixed", "bind"} {
-			if given, ok := members(mode)[name]; ok {
+			if given, ok := value.ObjectOf(item[mode])[name]; ok {
 				row.mode, row.given = mode, asTyped(given, mode == "bind")
 			}
 		}
