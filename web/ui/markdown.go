@@ -27,19 +27,12 @@ func fileNamedBy(destination string) string {
 
 // Markdown shows a model's text, which may link to files. A file's path is added to the address filePage.
 func Markdown(source, filePage string) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		_, err := io.WriteString(w, `<div class="prose">`)
-		if err == nil {
-			err = markdown.WriteHTML(w, source, func(destination string) string {
-				if name := fileNamedBy(destination); name != "" {
-					return filePage + url.QueryEscape(name)
-				}
-				return destination
-			})
+	relink := func(destination string) string {
+		if name := fileNamedBy(destination); name != "" {
+			return filePage + url.QueryEscape(name)
 		}
-		if err == nil {
-			_, err = io.WriteString(w, `</div>`)
-		}
-		return err
-	})
+		return destination
+	}
+	prose := templ.ComponentFunc(func(_ context.Context, w io.Writer) error { return markdown.WriteHTML(w, source, relink) })
+	return templ.Join(templ.Raw(`<div class="prose">`), prose, templ.Raw(`</div>`))
 }

@@ -67,14 +67,14 @@ const (
 	Info Tone = "info"
 )
 
-// MostCounted is the largest number that the inbox's count shows.
-const MostCounted = 99
+// mostCounted is the largest number that the inbox's count shows.
+const mostCounted = 99
 
 func countText(n int) string {
 	if n == 0 {
 		return ""
-	} else if n > MostCounted {
-		return strconv.Itoa(MostCounted) + "+"
+	} else if n > mostCounted {
+		return strconv.Itoa(mostCounted) + "+"
 	}
 	return strconv.Itoa(n)
 }

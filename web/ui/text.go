@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"bridle/internal/value"
 
@@ -19,15 +18,12 @@ import (
 func Text(text string) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		var out strings.Builder
-		for rest := text; rest != ""; {
-			i := strings.IndexFunc(rest, value.Invisible)
-			if i < 0 {
-				out.WriteString(templ.EscapeString(rest))
-				break
+		for _, r := range templ.EscapeString(text) {
+			if value.Invisible(r) {
+				fmt.Fprintf(&out, `<mark class="hidden-character">%U</mark>`, r)
+			} else {
+				out.WriteRune(r)
 			}
-			r, size := utf8.DecodeRuneInString(rest[i:])
-			fmt.Fprintf(&out, `%s<mark class="hidden-character">%U</mark>`, templ.EscapeString(rest[:i]), r)
-			rest = rest[i+size:]
 		}
 		_, err := io.WriteString(w, out.String())
 		return err
