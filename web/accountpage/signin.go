@@ -61,11 +61,7 @@ const (
 )
 
 func caller(c echo.Context) people.Caller {
-	from := people.Caller{Address: site.Address(c.Request())}
-	if cookie, err := c.Cookie(markCookie); err == nil {
-		from.Mark = cookie.Value
-	}
-	return from
+	return people.Caller{Address: site.Address(c.Request()), Mark: site.Cookie(c.Request(), markCookie)}
 }
 
 // localPath keeps a sign-in link from leading to another site.
@@ -104,10 +100,7 @@ func (p pages) leaveForProvider(c echo.Context) error {
 }
 
 func (p pages) returnFromProvider(c echo.Context) error {
-	var visit url.Values
-	if cookie, err := c.Cookie(visitCookie); err == nil {
-		visit, _ = url.ParseQuery(cookie.Value) // without its secret the sign-in is refused
-	}
+	visit, _ := url.ParseQuery(site.Cookie(c.Request(), visitCookie)) // without its secret the sign-in is refused
 	site.SetCookie(c, visitCookie, "", 0)
 	session, err := p.People.FinishSignIn(c.Request().Context(), c.Param("provider"), visit.Get("secret"), c.QueryParams())
 	return p.enterByProvider(c, session, err, visit.Get("next"))

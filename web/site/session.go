@@ -100,8 +100,11 @@ func (s *Site) AuditRefusal(ctx context.Context, by identity.Person, request str
 var Address = echo.ExtractIPFromXFFHeader()
 
 // Session returns the request's session token, if it has one.
-func Session(request *http.Request) string {
-	cookie, err := request.Cookie(sessionCookie)
+func Session(request *http.Request) string { return Cookie(request, sessionCookie) }
+
+// Cookie returns a cookie's value, or "" if the request has none of that name.
+func Cookie(request *http.Request, name string) string {
+	cookie, err := request.Cookie(name)
 	if err != nil {
 		return ""
 	}
