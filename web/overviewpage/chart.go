@@ -3,7 +3,6 @@ package overviewpage
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -31,37 +30,28 @@ func widthOf(b bar, all []bar) string {
 	return percent(b.size / cmp.Or(longest.size, 1))
 }
 
-func outcomeWords(outcome string) string { return value.Capital(run.Outcome(outcome).Words()) }
-
 // counted makes bars of counts, each linked to the search that a filter of its name gives.
-func (s scope) counted(sums []trace.Sum, filter string, words func(string) string) (bars []bar) {
+func (s scope) counted(sums []trace.Sum, filter string, describe func(name string) (label string, tone ui.Tone)) (bars []bar) {
 	if total(sums).Count == 0 {
 		return nil
 	}
 	for _, sum := range sums {
-		bars = append(bars, bar{label: words(sum.Name), figure: ui.Number(sum.Count), href: s.traces(filter, sum.Name), tone: ui.Info, size: float64(sum.Count)})
+		label, tone := describe(sum.Name)
+		bars = append(bars, bar{label: label, figure: ui.Number(sum.Count), href: s.traces(filter, sum.Name), tone: tone, size: float64(sum.Count)})
 	}
 	return bars
 }
 
-func (s scope) outcomes(o trace.Overview) []bar {
-	bars := s.counted(o.Outcomes, "outcome", outcomeWords)
-	for i := range bars {
-		bars[i].tone = ui.OutcomeTone(run.Outcome(o.Outcomes[i].Name))
-	}
-	return bars
+func describeOutcome(name string) (string, ui.Tone) {
+	return value.Capital(run.Outcome(name).Words()), ui.OutcomeTone(run.Outcome(name))
 }
 
-func (s scope) failures(o trace.Overview) []bar {
-	bars := s.counted(o.Failures, "boundary", func(name string) string { return value.Capital(explain.BoundaryWords(fault.Boundary(name))) })
-	for i := range bars {
-		bars[i].tone = ui.Bad
-	}
-	return bars
+func describeBoundary(name string) (string, ui.Tone) {
+	return value.Capital(explain.BoundaryWords(fault.Boundary(name))), ui.Bad
 }
 
 func (s scope) banded(sums []trace.Sum, measure trace.Measure) []bar {
-	return s.counted(sums, string(measure), func(name string) string { return trace.BandWords(measure, name) })
+	return s.counted(sums, string(measure), func(name string) (string, ui.Tone) { return trace.BandWords(measure, name), ui.Info })
 }
 
 func (s scope) undelivered(o trace.Overview) (bars []bar) {
@@ -145,7 +135,7 @@ func (s scope) columns(days []trace.Day) (columns []column, tallest int64) {
 	for _, day := range days {
 		date, top := day.Day.Format(time.DateOnly), 1.0
 		c := column{title: date, href: s.traces("from", date, "to", date)}
-		for _, outcome := range slices.Sorted(maps.Keys(day.Outcomes)) {
+		for _, outcome := range value.Keys(day.Outcomes) {
 			height := float64(day.Outcomes[outcome]) / float64(tallest)
 			top -= height
 			c.title += fmt.Sprintf(", %d %s", day.Outcomes[outcome], run.Outcome(outcome).Words())

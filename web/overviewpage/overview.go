@@ -44,7 +44,7 @@ type scope struct {
 }
 
 func scopeOf(c echo.Context, by identity.Person) scope {
-	days, _ := strconv.Atoi(cmp.Or(c.QueryParam("days"), "30")) // what is no number becomes the default
+	days, _ := strconv.Atoi(c.QueryParam("days")) // what is no number becomes the default
 	return scope{trace.Period{Days: cmp.Or(days, 30), Tenant: strings.TrimSpace(c.QueryParam("tenant"))}, by}
 }
 

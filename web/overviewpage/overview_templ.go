@@ -248,11 +248,11 @@ func overviewPage(s scope, o trace.Overview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chart("outcomes", "Outcomes", s.outcomes(o)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chart("outcomes", "Outcomes", s.counted(o.Outcomes, "outcome", describeOutcome)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chart("failures", "Failures by boundary", s.failures(o)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chart("failures", "Failures by boundary", s.counted(o.Failures, "boundary", describeBoundary)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
