@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-
 	"github.com/labstack/echo/v4"
 
 	"bridle/internal/fault"

@@ -3,7 +3,6 @@ package peoplepage
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -113,7 +112,7 @@ func ownRoles(p identity.Person) string {
 func attributeLines(attributes identity.Fields) string {
 	var lines strings.Builder
 	whole, fits := value.Object{}, true
-	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+	for _, name := range value.Keys(attributes) {
 		whole[name] = value.OfText(string(attributes[name]))
 		fits = fits && fitsLine(name) && name != "" && !strings.ContainsAny(name, "=:{")
 		if text, ok := whole[name].(string); ok && fitsLine(text) {
