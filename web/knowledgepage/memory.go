@@ -19,9 +19,8 @@ type memoryView struct {
 	memories []knowledge.Memory
 	// shares is true for someone who may change what the tenant shares.
 	shares bool
-	form   url.Values
-	// correcting is the fact that the form was opened with, if any.
-	correcting *knowledge.Memory
+	// form is the fact that is being corrected, or nil.
+	form url.Values
 }
 
 func (p pages) memory(c echo.Context, by identity.Person) (err error) {
@@ -33,9 +32,9 @@ func (p pages) memory(c echo.Context, by identity.Person) (err error) {
 		if m.ID.String() == c.QueryParam("correct") {
 			fact := m.Fact()
 			opened, _ := json.Marshal(fact) // it was read from the database
-			v.correcting, v.form = &m, url.Values{
+			v.form = url.Values{
 				"subject": {m.Subject}, "fact": {m.Text}, "shared": {strconv.FormatBool(m.Shared)}, "roles": {strings.Join(m.Roles, ", ")},
-				"days": {strconv.Itoa(*fact.Days)}, "opened": {string(opened)},
+				"days": {strconv.Itoa(*fact.Days)}, "correct": {m.ID.String()}, "opened": {string(opened)},
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package skillpage
 
 import (
 	"context"
-	"net/url"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -73,9 +72,7 @@ func skills(noSandbox string) adminpage.Section {
 				adminpage.NewField(adminpage.Prose, "instructions", "Instructions", "Only for a skill that is written here. An installed one has its own files."),
 			}
 		},
-		List: func(_ context.Context, _ identity.Person, now *spec.Config, _ url.Values) (templ.Component, error) {
-			return skillList(now, noSandbox), nil
-		},
+		List: adminpage.FromConfig(func(now *spec.Config) templ.Component { return skillList(now, noSandbox) }),
 		Detail: func(_ context.Context, _ identity.Person, now *spec.Config, key string) (templ.Component, error) {
 			s, _ := spec.Find(now.Document.Skills, key)
 			return skillDetail(now, s), nil
