@@ -49,6 +49,27 @@ func byName[Out any](use func(context.Context, identity.Person, string) (Out, er
 	}
 }
 
+// doneByID is byID for a use case that has nothing to return.
+func doneByID(use func(context.Context, identity.Person, uuid.UUID) error) handler[site.ByID, site.Done] {
+	return func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
+		return site.Done{}, use(ctx, by, site.ID(in.ID))
+	}
+}
+
+// doneByName is byName for a use case that has nothing to return.
+func doneByName(use func(context.Context, identity.Person, string) error) handler[ByName, site.Done] {
+	return func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
+		return site.Done{}, use(ctx, by, in.Name)
+	}
+}
+
+// withCursor calls a use case with the cursor of a list.
+func withCursor[Out any](use func(context.Context, identity.Person, string) (Out, error)) handler[site.Paged, Out] {
+	return func(ctx context.Context, by identity.Person, in *site.Paged) (Out, error) {
+		return use(ctx, by, in.Cursor)
+	}
+}
+
 // withQuery calls a use case with the query's parameters.
 func withQuery[Query, Out any](use func(context.Context, identity.Person, Query) (Out, error)) handler[Query, Out] {
 	return func(ctx context.Context, by identity.Person, in *Query) (Out, error) {
@@ -60,6 +81,13 @@ func withQuery[Query, Out any](use func(context.Context, identity.Person, Query)
 func withBody[Body, Out any](use func(context.Context, identity.Person, Body) (Out, error)) handler[struct{ Body Body }, Out] {
 	return func(ctx context.Context, by identity.Person, in *struct{ Body Body }) (Out, error) {
 		return use(ctx, by, in.Body)
+	}
+}
+
+// byIDWithBody calls a use case with the id in the address and the request's body.
+func byIDWithBody[Body, Out any](use func(context.Context, identity.Person, uuid.UUID, Body) (Out, error)) handler[idAndBody[Body], Out] {
+	return func(ctx context.Context, by identity.Person, in *idAndBody[Body]) (Out, error) {
+		return use(ctx, by, site.ID(in.ID), in.Body)
 	}
 }
 

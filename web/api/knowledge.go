@@ -54,10 +54,7 @@ func Knowledge(s *site.Site, k *knowledge.Service) {
 		func(ctx context.Context, by identity.Person, in *idAndBody[knowledge.AccessEdit]) (site.Done, error) {
 			return site.Done{}, k.SetAccess(ctx, by, site.ID(in.ID), in.Body)
 		})
-	site.Operation(s, "DELETE /documents/{id}", "Delete a document",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
-			return site.Done{}, k.Delete(ctx, by, site.ID(in.ID))
-		})
+	site.Operation(s, "DELETE /documents/{id}", "Delete a document", doneByID(k.Delete))
 	site.Operation(s, "GET /documents/{id}/versions/{n}", "List a version's passages",
 		func(ctx context.Context, by identity.Person, in *documentVersion) (view.Page[citation.Passage], error) {
 			passages, err := k.Passages(ctx, by, site.ID(in.ID), in.N)
@@ -78,12 +75,6 @@ func Knowledge(s *site.Site, k *knowledge.Service) {
 func Memory(s *site.Site, k *knowledge.Service) {
 	site.Operation(s, "GET /memory", "List what is remembered about the caller and their tenant", onePage(noInput(k.Memories)))
 	site.Operation(s, "POST /memory", "Add a fact, or correct the one with its subject", withBody(k.Remember))
-	site.Operation(s, "PUT /memory/{id}", "Correct one fact, its subject and its sharing included",
-		func(ctx context.Context, by identity.Person, in *idAndBody[knowledge.Correction]) (knowledge.Memory, error) {
-			return k.Correct(ctx, by, site.ID(in.ID), in.Body)
-		})
-	site.Operation(s, "DELETE /memory/{id}", "Delete a fact",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
-			return site.Done{}, k.Forget(ctx, by, site.ID(in.ID))
-		})
+	site.Operation(s, "PUT /memory/{id}", "Correct one fact, its subject and its sharing included", byIDWithBody(k.Correct))
+	site.Operation(s, "DELETE /memory/{id}", "Delete a fact", doneByID(k.Forget))
 }

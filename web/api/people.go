@@ -35,33 +35,17 @@ func People(s *site.Site, accounts *people.Service) {
 	site.Operation(s, "POST /users", "Add a user", withBody(accounts.Create))
 	site.Operation(s, "POST /invitations", "Add a user, with a link at which they choose a password", withBody(accounts.Invite))
 	site.Operation(s, "GET /users/{id}", "Get a user", byID(accounts.Get))
-	site.Operation(s, "PATCH /users/{id}", "Change or disable a user",
-		func(ctx context.Context, by identity.Person, in *idAndBody[people.Edit]) (identity.Person, error) {
-			return accounts.Update(ctx, by, site.ID(in.ID), in.Body)
-		})
+	site.Operation(s, "PATCH /users/{id}", "Change or disable a user", byIDWithBody(accounts.Update))
 	site.Operation(s, "POST /users/{id}/password-reset", "End a user's password and sessions, and get the link that sets a new one", byID(accounts.ResetPassword))
-	site.Operation(s, "DELETE /users/{id}/second-factor", "Remove the second factor of a user who has lost it, and end their sessions",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
-			return site.Done{}, accounts.ResetSecondFactor(ctx, by, site.ID(in.ID))
-		})
-	site.Operation(s, "GET /tenants", "List the tenants that the caller administers",
-		func(ctx context.Context, by identity.Person, in *site.Paged) (view.Page[people.Tenant], error) {
-			return accounts.Tenants(ctx, by, in.Cursor)
-		})
+	site.Operation(s, "DELETE /users/{id}/second-factor", "Remove the second factor of a user who has lost it, and end their sessions", doneByID(accounts.ResetSecondFactor))
+	site.Operation(s, "GET /tenants", "List the tenants that the caller administers", withCursor(accounts.Tenants))
 	site.Operation(s, "POST /tenants", "Add a tenant",
 		func(ctx context.Context, by identity.Person, in *tenantInput) (site.Done, error) {
 			return site.Done{}, accounts.AddTenant(ctx, by, in.Body.Name)
 		})
 	site.Operation(s, "GET /roles", "List the built-in roles, and those that someone holds", onePage(noInput(accounts.Roles)))
-	tokensAndKeys(s, accounts)
-	auditLog(s, accounts)
-}
 
-func tokensAndKeys(s *site.Site, accounts *people.Service) {
-	site.Operation(s, "POST /users/{id}/tokens", "Make an API token",
-		func(ctx context.Context, by identity.Person, in *idAndBody[people.TokenRequest]) (people.IssuedToken, error) {
-			return accounts.IssueToken(ctx, by, site.ID(in.ID), in.Body)
-		})
+	site.Operation(s, "POST /users/{id}/tokens", "Make an API token", byIDWithBody(accounts.IssueToken))
 	site.Operation(s, "GET /users/{id}/tokens", "List a user's API tokens", onePage(byID(accounts.Tokens)))
 	site.Operation(s, "DELETE /users/{id}/tokens/{token}", "Revoke an API token",
 		func(ctx context.Context, by identity.Person, in *revokeInput) (site.Done, error) {
@@ -73,9 +57,7 @@ func tokensAndKeys(s *site.Site, accounts *people.Service) {
 			page.Items, err = accounts.RotateKey(ctx, by, in.Revoke)
 			return page, err
 		})
-}
 
-func auditLog(s *site.Site, accounts *people.Service) {
 	site.Operation(s, "GET /audit", "Search the audit log, newest first", withQuery(accounts.Audit))
 	site.StreamOperation(s, "GET /audit/export", "Export a search of the audit log as CSV",
 		func(ctx context.Context, by identity.Person, in *people.AuditSearch) (func(echo.Context), error) {

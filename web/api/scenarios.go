@@ -8,7 +8,6 @@ import (
 	"bridle/internal/admin"
 	"bridle/internal/identity"
 	"bridle/internal/scenario"
-	"bridle/internal/view"
 	"bridle/web/site"
 )
 
@@ -39,10 +38,7 @@ type publishInput struct {
 func Evaluations(s *site.Site, scenarios *scenario.Service, publicURL string) {
 	site.Operation(s, "POST /evaluations", "Run scenarios", withBody(scenarios.Start),
 		func(o *huma.Operation) { o.MaxBodyBytes = maxEvaluation })
-	site.Operation(s, "GET /evaluations", "List evaluations, newest first",
-		func(ctx context.Context, by identity.Person, in *site.Paged) (view.Page[scenario.Evaluation], error) {
-			return scenarios.Evaluations(ctx, by, in.Cursor)
-		})
+	site.Operation(s, "GET /evaluations", "List evaluations, newest first", withCursor(scenarios.Evaluations))
 	site.Operation(s, "GET /evaluations/{id}", "Get an evaluation's progress", byID(scenarios.Progress))
 	site.Operation(s, "GET /evaluations/{id}/report", "Get an evaluation's results", byID(scenarios.Report))
 	site.RawOperation(s, "GET /evaluations/{id}/junit", "Get an evaluation's results as JUnit XML",
@@ -54,10 +50,7 @@ func Evaluations(s *site.Site, scenarios *scenario.Service, publicURL string) {
 			document, err := report.JUnit(publicURL)
 			return site.Raw{Type: "application/xml", Body: document}, err
 		})
-	site.Operation(s, "POST /evaluations/{id}/stop", "Stop an evaluation",
-		func(ctx context.Context, by identity.Person, in *site.ByID) (site.Done, error) {
-			return site.Done{}, scenarios.Stop(ctx, by, site.ID(in.ID))
-		})
+	site.Operation(s, "POST /evaluations/{id}/stop", "Stop an evaluation", doneByID(scenarios.Stop))
 	site.Operation(s, "POST /evaluations/{id}/scores", "Score a rubric as a person",
 		func(ctx context.Context, by identity.Person, in *idAndBody[scenario.Score]) (site.Done, error) {
 			return site.Done{}, scenarios.Score(ctx, by, site.ID(in.ID), in.Body)
@@ -87,10 +80,7 @@ func Scenarios(s *site.Site, scenarios *scenario.Service) {
 			}
 			return scenarios.Capture(ctx, by, site.ID(in.ID), replacements)
 		})
-	site.Operation(s, "DELETE /scenarios/{name}", "Remove a saved scenario",
-		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, scenarios.Remove(ctx, by, in.Name)
-		})
+	site.Operation(s, "DELETE /scenarios/{name}", "Remove a saved scenario", doneByName(scenarios.Remove))
 }
 
 // Drafts mounts the calls on changes that are not live yet.
@@ -101,10 +91,7 @@ func Drafts(s *site.Site, scenarios *scenario.Service) {
 		func(ctx context.Context, by identity.Person, in *draftInput) (site.Done, error) {
 			return site.Done{}, scenarios.SaveDraft(ctx, by, scenario.DraftEdit{Name: in.Name, File: string(in.RawBody), From: in.From})
 		})
-	site.Operation(s, "DELETE /drafts/{name}", "Discard a draft",
-		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, scenarios.Discard(ctx, by, in.Name)
-		})
+	site.Operation(s, "DELETE /drafts/{name}", "Discard a draft", doneByName(scenarios.Discard))
 	site.Operation(s, "POST /drafts/{name}/publish", "Make a draft live",
 		func(ctx context.Context, by identity.Person, in *publishInput) (admin.Applied, error) {
 			override := ""

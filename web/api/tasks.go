@@ -56,10 +56,7 @@ func Tasks(s *site.Site, tasks *task.Service, approvals *inbox.Service) {
 				Metadata: b.Metadata, Files: b.Files, FilesFrom: site.ID(b.FilesFrom), Key: in.Key, Origin: "api", Zone: b.Zone,
 			})
 		})
-	site.Operation(s, "GET /tasks", "List the caller's tasks, newest first",
-		func(ctx context.Context, by identity.Person, in *site.Paged) (view.Page[view.Task], error) {
-			return tasks.Mine(ctx, by, in.Cursor)
-		})
+	site.Operation(s, "GET /tasks", "List the caller's tasks, newest first", withCursor(tasks.Mine))
 	site.Operation(s, "GET /tasks/{id}/calls", "List a task's writes, and the calls that people were asked about, with what became of each",
 		func(ctx context.Context, by identity.Person, in *pageOfInput) (view.Page[view.Call], error) {
 			log, err := tasks.Open(ctx, by, site.ID(in.ID))

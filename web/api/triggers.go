@@ -56,8 +56,5 @@ func Channels(s *site.Site, app *slackapp.Service) {
 			findings, err := app.Test(ctx, by, in.Name)
 			return channelTest{findings}, err
 		})
-	site.Operation(s, "POST /channels/{name}/resend", "Try again now to send all that has not reached a channel",
-		func(ctx context.Context, by identity.Person, in *ByName) (site.Done, error) {
-			return site.Done{}, app.Resend(ctx, by, in.Name)
-		})
+	site.Operation(s, "POST /channels/{name}/resend", "Try again now to send all that has not reached a channel", doneByName(app.Resend))
 }

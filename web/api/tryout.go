@@ -21,14 +21,14 @@ type tryInput struct {
 }
 
 // Tryout mounts the calls that try a tool or a model.
-func Tryout(s *site.Site, bench *tryout.Service) {
+func Tryout(s *site.Site, tries *tryout.Service) {
 	site.Operation(s, "POST /tools/{name}/try", "Make one real call, as a task; a write waits for its confirmation",
 		func(ctx context.Context, by identity.Person, in *tryInput) (view.Task, error) {
-			return bench.Try(ctx, by, in.Name, in.Body.Arguments)
+			return tries.Try(ctx, by, in.Name, in.Body.Arguments)
 		})
 	site.Operation(s, "GET /models/{name}/available", "List the models on a model's server",
 		func(ctx context.Context, by identity.Person, in *ByName) (page view.Page[string], err error) {
-			now, err := bench.Admin.Live(ctx, by)
+			now, err := tries.Admin.Live(ctx, by)
 			if err != nil {
 				return page, err
 			}
@@ -36,8 +36,8 @@ func Tryout(s *site.Site, bench *tryout.Service) {
 			if !found {
 				return page, fault.NotFound("model")
 			}
-			page.Items, err = bench.ListModels(ctx, by, m)
+			page.Items, err = tries.ListModels(ctx, by, m)
 			return page, err
 		})
-	site.Operation(s, "POST /models/{name}/test", "Take a model through the turns of a task", onePage(byName(bench.TestModel)))
+	site.Operation(s, "POST /models/{name}/test", "Take a model through the turns of a task", onePage(byName(tries.TestModel)))
 }
