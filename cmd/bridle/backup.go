@@ -13,11 +13,6 @@ import (
 	"bridle/internal/plan"
 )
 
-type backupCommands struct {
-	Backup  backupCommand  `cmd:"" help:"Copy the database and the workspaces to one file. Bridle may be running."`
-	Restore restoreCommand `cmd:"" help:"Fill a new data folder or an empty database from a backup. The copy starts paused."`
-}
-
 type backupCommand struct {
 	storage
 	File string `arg:"" help:"The zip file to make."`

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,10 +22,6 @@ import (
 	"bridle/internal/scenario"
 	"bridle/internal/value"
 )
-
-type evalCommands struct {
-	Eval evalCommand `cmd:"" help:"Run scenarios. The exit status is 1 when one falls short, 2 for bad input, 3 when a model gives no reply, and 4 when unfinished."`
-}
 
 type evalCommand struct {
 	remote
@@ -178,7 +173,7 @@ func textFile(path string) (scenario.File, error) {
 
 func (c *evalCommand) write(report scenario.Report) error {
 	if !c.JSON {
-		printReport(os.Stdout, report, c.site())
+		printReport(report, c.site())
 	} else if err := printJSON(report); err != nil {
 		return err
 	}
@@ -192,10 +187,10 @@ func (c *evalCommand) write(report scenario.Report) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(c.JUnit), 0o750), os.WriteFile(c.JUnit, document, 0o644)) //nolint:gosec // a report for others to read
 }
 
-func printReport(w io.Writer, report scenario.Report, site string) {
+func printReport(report scenario.Report, site string) {
 	// What a model wrote must not drive the terminal.
 	say := func(format string, args ...any) {
-		fmt.Fprintln(w, strings.Join(strings.FieldsFunc(fmt.Sprintf(format, args...), unicode.IsControl), " "))
+		fmt.Println(strings.Join(strings.FieldsFunc(fmt.Sprintf(format, args...), unicode.IsControl), " "))
 	}
 	labels := map[scenario.Status]string{scenario.Passed: "PASS", scenario.Failed: "FAIL", scenario.Errored: "ERROR", scenario.Pending: "WAIT"}
 	for _, row := range report.Scenarios {
@@ -212,7 +207,8 @@ func printReport(w io.Writer, report scenario.Report, site string) {
 		say("%s%d of %s passed, and %d of %s; %.0f tokens, $%.4f, %.1f s of work", label, t.ScenariosPassed, plan.Count(t.Scenarios, "scenario"),
 			t.Passed, plan.Count(t.Scored, "scored repeat"), t.Tokens, t.Cost, t.Seconds)
 	}
-	if say(""); report.Live == nil {
+	fmt.Println()
+	if report.Live == nil {
 		totals("", report.Totals)
 	} else {
 		totals(report.Candidate+": ", report.Totals)

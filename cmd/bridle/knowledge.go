@@ -24,12 +24,6 @@ import (
 	"bridle/internal/view"
 )
 
-type knowledgeCommands struct {
-	Knowledge struct {
-		Sync knowledgeSyncCommand `cmd:"" help:"Upload a folder's documents. Those that have changed get a new version."`
-	} `cmd:"" help:"Manage the documents that agents draw on."`
-}
-
 type knowledgeSyncCommand struct {
 	remote
 	Dir        string   `arg:"" type:"existingdir" help:"The folder. Hidden files and links in it are passed over."`

@@ -19,13 +19,27 @@ type commands struct {
 	Export exportCommand `cmd:"" help:"Print the configuration as YAML, without its secrets."`
 	Run    runCommand    `cmd:"" help:"Submit a task and follow it."`
 
-	evalCommands
-	traceCommands
-	serversCommands
-	skillsCommands
-	knowledgeCommands
-	peopleCommands
-	backupCommands
+	Eval  evalCommand  `cmd:"" help:"Run scenarios. The exit status is 1 when one falls short, 2 for bad input, 3 when a model gives no reply, and 4 when unfinished."`
+	Trace traceCommand `cmd:"" help:"Print a task's trace, one line a step."`
+	Erase eraseCommand `cmd:"" help:"Erase a task or a person, for good."`
+
+	Servers struct {
+		Import importServersCommand `cmd:"" help:"Register the MCP servers in settings from Claude, Cursor or VS Code."`
+	} `cmd:"" help:"Work with MCP servers."`
+
+	Skills struct {
+		Check   skillsCheckCommand   `cmd:"" help:"Say what loads from a folder, and how it carries over. It needs no server."`
+		Install skillsInstallCommand `cmd:"" help:"Install skills, plugins, commands and subagents."`
+	} `cmd:"" help:"Check and install skills."`
+
+	Knowledge struct {
+		Sync knowledgeSyncCommand `cmd:"" help:"Upload a folder's documents. Those that have changed get a new version."`
+	} `cmd:"" help:"Manage the documents that agents draw on."`
+
+	Invite        inviteCommand        `cmd:"" help:"Add a person, and print the link at which they choose a password."`
+	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link that sets a user's password. Run it beside the server; it needs no token."`
+	Backup        backupCommand        `cmd:"" help:"Copy the database and the workspaces to one file. Bridle may be running."`
+	Restore       restoreCommand       `cmd:"" help:"Fill a new data folder or an empty database from a backup. The copy starts paused."`
 
 	Doctor     doctorCommand     `cmd:"" help:"Check a running server's database, key, sandbox, models and servers."`
 	Completion completionCommand `cmd:"" help:"Print a script that completes commands in a shell."`

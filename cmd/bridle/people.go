@@ -12,11 +12,6 @@ import (
 	"bridle/internal/postgres"
 )
 
-type peopleCommands struct {
-	Invite        inviteCommand        `cmd:"" help:"Add a person, and print the link at which they choose a password."`
-	ResetPassword resetPasswordCommand `cmd:"" help:"Print a link that sets a user's password. Run it beside the server; it needs no token."`
-}
-
 type inviteCommand struct {
 	remote
 	Email      string            `arg:"" help:"The person's email."`

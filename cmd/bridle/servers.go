@@ -14,12 +14,6 @@ import (
 	"bridle/internal/plan"
 )
 
-type serversCommands struct {
-	Servers struct {
-		Import importServersCommand `cmd:"" help:"Register the MCP servers in settings from Claude, Cursor or VS Code."`
-	} `cmd:"" help:"Work with MCP servers."`
-}
-
 type importServersCommand struct {
 	remote
 	File    string   `arg:"" help:"The settings; - is standard input."`

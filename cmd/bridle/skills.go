@@ -17,13 +17,6 @@ import (
 	"bridle/internal/skill"
 )
 
-type skillsCommands struct {
-	Skills struct {
-		Check   skillsCheckCommand   `cmd:"" help:"Say what loads from a folder, and how it carries over. It needs no server."`
-		Install skillsInstallCommand `cmd:"" help:"Install skills, plugins, commands and subagents."`
-	} `cmd:"" help:"Check and install skills."`
-}
-
 type skillsCheckCommand struct {
 	Dir  string `arg:"" help:"The folder to search."`
 	JSON bool   `help:"Print the items and errors as JSON." env:"-"`

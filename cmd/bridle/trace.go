@@ -17,11 +17,6 @@ import (
 	"bridle/internal/trace/explain"
 )
 
-type traceCommands struct {
-	Trace traceCommand `cmd:"" help:"Print a task's trace, one line a step."`
-	Erase eraseCommand `cmd:"" help:"Erase a task or a person, for good."`
-}
-
 type traceCommand struct {
 	remote
 	ID     string `arg:"" help:"The task's id."`
