@@ -40,25 +40,29 @@ func write() error {
 	schema := value.Encode(document)
 	page := "# Reference\n\nEvery key of the [configuration](configuration.md). `make generate` writes this page from the code.\n"
 	for _, section := range c.keys(root) {
-		page += fmt.Sprintf("\n## %s\n\n%s\n\n| Key | Type | Notes |\n|---|---|---|\n%s", section.name, c[section.of.Elem().Name()], c.rows(section.of.Elem(), ""))
+		page += fmt.Sprintf("\n## %s\n\n%s\n\n| Key | Type | Notes |\n|---|---|---|\n%s", section.name, c.about[section.of.Elem().Name()], c.rows(section.of.Elem(), ""))
 	}
 	return errors.Join(schema.Indent(jsontext.WithIndent(" ")),
 		os.WriteFile("docs/configuration.schema.json", append(schema, '\n'), 0o644), //nolint:gosec // a page of the manual
 		os.WriteFile("docs/reference.md", []byte(page), 0o644))                      //nolint:gosec // as above
 }
 
-// comments holds the comment of each "Type" and "Type.Field", the text of each "=Constant", and each "Type=" its constants.
-type comments map[string]string
+// comments is what the source code says that reflection cannot.
+type comments struct {
+	about     map[string]string   // the comment of each "Type" and "Type.Field"
+	constants map[string]string   // the value of each constant, in Markdown
+	choices   map[string][]string // the values of each type's constants
+}
 
 func readComments(folders ...string) (comments, error) {
-	c := comments{}
+	c := comments{map[string]string{}, map[string]string{}, map[string][]string{}}
 	oneLine := func(group *ast.CommentGroup) string { return strings.Join(strings.Fields(group.Text()), " ") }
 	for _, folder := range folders {
 		paths, _ := filepath.Glob(folder + "/*.go") // the pattern is valid
 		for _, path := range paths {
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
 			if err != nil {
-				return nil, err
+				return c, err
 			}
 			var declaration *ast.GenDecl
 			var owner string
@@ -68,13 +72,13 @@ func readComments(folders ...string) (comments, error) {
 					declaration = node
 				case *ast.TypeSpec:
 					owner = node.Name.Name
-					c[owner] = cmp.Or(c[owner], oneLine(declaration.Doc))
+					c.about[owner] = cmp.Or(c.about[owner], oneLine(declaration.Doc))
 				case *ast.ValueSpec:
 					c.addConstant(node)
 				case *ast.Field:
 					if node.Tag != nil && len(node.Names) > 0 {
 						key := owner + "." + node.Names[0].Name
-						c[key] = cmp.Or(c[key], oneLine(node.Doc))
+						c.about[key] = cmp.Or(c.about[key], oneLine(node.Doc))
 					}
 				}
 			}
@@ -89,9 +93,9 @@ func (c comments) addConstant(constant *ast.ValueSpec) {
 	}
 	if literal, ok := constant.Values[0].(*ast.BasicLit); ok && literal.Kind == token.STRING {
 		text := strings.ReplaceAll(literal.Value, `"`, "`")
-		c["="+constant.Names[0].Name] = text
+		c.constants[constant.Names[0].Name] = text
 		if of, ok := constant.Type.(*ast.Ident); ok {
-			c[of.Name+"="] = strings.TrimPrefix(c[of.Name+"="]+", "+text, ", ")
+			c.choices[of.Name] = append(c.choices[of.Name], text)
 		}
 	}
 }
@@ -113,18 +117,18 @@ func (c comments) keys(t reflect.Type) (keys []key) {
 			keys = append(keys, c.keys(field.Type)...)
 		} else if name != "" && name != "-" {
 			names[field.Name] = "`" + name + "`"
-			keys = append(keys, key{name, c[t.Name()+"."+field.Name], field.Type})
+			keys = append(keys, key{name, c.about[t.Name()+"."+field.Name], field.Type})
 		}
 	}
 	for i, k := range keys {
 		keys[i].about = word.ReplaceAllStringFunc(k.about, func(w string) string {
 			if compound.MatchString(w) { // a word such as Slack is a constant's name too
-				return cmp.Or(names[w], c["="+w], w)
+				return cmp.Or(names[w], c.constants[w], w)
 			}
 			return cmp.Or(names[w], w)
 		})
-		if values := c[k.of.Name()+"="]; values != "" && k.of != reflect.TypeFor[spec.Secret]() && k.about == "" {
-			keys[i].about = "One of " + values + "."
+		if values := c.choices[k.of.Name()]; values != nil && k.of != reflect.TypeFor[spec.Secret]() && k.about == "" {
+			keys[i].about = "One of " + strings.Join(values, ", ") + "."
 		}
 		if k.of.Kind() == reflect.Pointer {
 			keys[i].of = k.of.Elem()
