@@ -20,10 +20,8 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/inbox"
 	"bridle/internal/journal"
-	"bridle/internal/run"
 	"bridle/internal/task"
 	"bridle/internal/workspace"
-	"bridle/web/inboxpage"
 	"bridle/web/site"
 	"bridle/web/taskpage"
 	"bridle/web/ui"
@@ -36,23 +34,24 @@ const (
 )
 
 type pages struct {
-	site  *site.Site
-	files *task.Service
+	site      *site.Site
+	files     *task.Service
+	approvals *inbox.Service
 	// previews lets one document at a time be read for a page, so that pages cannot keep agents from theirs.
 	previews *semaphore.Weighted
 }
 
 // Mount adds the pages, the task page's panel, attachments, and the difference beside an approval.
 func Mount(s *site.Site, files *task.Service, tasks *taskpage.Pages, approvals *inbox.Service) {
-	p := pages{s, files, semaphore.NewWeighted(1)}
+	p := pages{s, files, approvals, semaphore.NewWeighted(1)}
 	s.Get("/tasks/:id/files", p.list)
 	s.Upload("/tasks/:id/files", taskpage.MaxUpload, p.add)
 	s.Get("/tasks/:id/file", p.show)
 	s.Get("/tasks/:id/download", p.download)
 	s.Get("/tasks/:id/images/:key", p.image)
 	s.Get("/tasks/:id/changes", p.changes)
+	s.Get("/inbox/:id/workspace", p.besideApproval)
 	tasks.Panels = append(tasks.Panels, p.panel)
-	inboxpage.ShowWorkspace(s, approvals, p.besideApproval)
 }
 
 func address(id uuid.UUID, page, path string) string {
@@ -183,10 +182,19 @@ func (p pages) changes(c echo.Context, by identity.Person) error {
 	return p.site.Page(c, ui.Page{Title: "Changes"}, changesPage(id, changes))
 }
 
-func (p pages) besideApproval(ctx context.Context, approval *run.Approval) (templ.Component, error) {
+// besideApproval shows the workspace beside a write that sends or runs its content. The card
+// fetches it once, for a viewer who may see the approval, so live updates never repeat the work.
+func (p pages) besideApproval(c echo.Context, by identity.Person) error {
+	ctx := c.Request().Context()
+	_, approval, err := p.approvals.Open(ctx, by, c.Param("id"))
+	if err != nil {
+		return err
+	}
 	changes, err := p.files.Workspaces.Of(approval.Run.Task().ID).DifferenceAt(ctx, approval.Call, gjson.GetBytes(approval.Wire, "branch").Str)
 	if _, message, ok := site.Refused(err); ok {
-		return ui.Notice(ui.Bad, "The workspace's difference cannot be shown. "+message), nil
+		return site.Fragment(c, http.StatusOK, ui.Notice(ui.Bad, "The workspace's difference cannot be shown. "+message))
+	} else if err != nil {
+		return err
 	}
-	return difference(changes), err
+	return site.Fragment(c, http.StatusOK, difference(changes))
 }
