@@ -368,7 +368,7 @@ func (c Card) subject(content view.Card) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case run.KindUnknown:
-			templ_7745c5c3_Err = c.doubt(content).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = c.unknownOutcome(content).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -2,9 +2,7 @@ package inboxpage
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -44,7 +42,7 @@ func (c Card) decision(form url.Values) (d run.Decision, err error) {
 		for _, row := range struck {
 			form.Set(stepRow{Step: view.Step{ID: row.ID}}.field("strike"), "")
 		}
-		for _, step := range c.rows(view.BriefCardOf(c.Approval, c.Facts).Steps) {
+		for _, step := range c.stepRows(view.BriefCardOf(c.Approval, c.Facts).Steps) {
 			edit, err := step.edit(form)
 			if err != nil {
 				return d, err
@@ -120,7 +118,7 @@ func (e editable) field() string { return "argument." + url.QueryEscape(e.name) 
 // editableArguments lists the model's arguments, and then those that it left out.
 func (c Card) editableArguments() (all []editable) {
 	given, _ := value.ParseObject(c.Arguments) // the harness encoded it
-	for _, name := range slices.Sorted(maps.Keys(given)) {
+	for _, name := range value.Keys(given) {
 		all = append(all, editable{name: name, text: value.Plain(given[name])})
 	}
 	if t := c.tool(c.Tool); t != nil {

@@ -17,7 +17,7 @@ type stepRow struct {
 	granted plan.Step
 }
 
-func (c Card) rows(steps []view.Step) []stepRow {
+func (c Card) stepRows(steps []view.Step) []stepRow {
 	rows := make([]stepRow, len(steps))
 	for i, step := range steps {
 		rows[i] = stepRow{step, c, c.Plan.Steps[i]}

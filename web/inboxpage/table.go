@@ -107,9 +107,8 @@ func (r Rows) order(column string) string {
 	return map[bool]string{false: "ascending", true: "descending"}[r.Descending]
 }
 
-func (r Rows) has(what func(view.Row) bool) bool { return slices.ContainsFunc(r.Rows, what) }
-func (r Rows) hasSources() bool                  { return r.has(func(row view.Row) bool { return row.Source != nil }) }
-func (r Rows) hasFates() bool                    { return r.has(func(row view.Row) bool { return row.Fate != "" }) }
+func hasSource(row view.Row) bool { return row.Source != nil }
+func hasFate(row view.Row) bool   { return row.Fate != "" }
 
 func (r Rows) isNumber(column string) bool {
 	return slices.ContainsFunc(r.Numbers, func(s view.Sum) bool { return s.Name == column && s.Total != "" })
