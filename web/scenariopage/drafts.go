@@ -24,12 +24,11 @@ func (p pages) drafts(c echo.Context, by identity.Person) error {
 	return p.site.Page(c, ui.Page{Title: "Drafts", Width: ui.Wide}, draftsPage(drafts, now.Document.Agents, c.QueryParams().Has("published")))
 }
 
-// A draftView without a review is of a draft that has not been saved.
 type draftView struct {
-	name, file, problem string
-	from                int64
-	review              *scenario.Review
-	suites              []ui.Option
+	scenario.Review
+	// isNew means that the draft has not been saved.
+	isNew  bool
+	suites []ui.Option
 }
 
 func (p pages) newDraft(c echo.Context, by identity.Person) error {
@@ -37,9 +36,10 @@ func (p pages) newDraft(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	view := draftView{name: c.QueryParam("agent"), from: now.Revision}
-	if view.name != "" {
-		if view.file, err = scenario.Excerpt(&now.Document, spec.Ref{Section: "agents", Key: view.name}); err != nil {
+	view := draftView{isNew: true}
+	view.Name, view.From = c.QueryParam("agent"), now.Revision
+	if view.Name != "" {
+		if view.File, err = scenario.Excerpt(&now.Document, spec.Ref{Section: "agents", Key: view.Name}); err != nil {
 			return err
 		}
 	}
@@ -55,8 +55,7 @@ func (p pages) editDraft(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	view := draftView{name: review.Name, file: review.File, from: review.From, problem: review.Problem, review: &review, suites: suiteOptions(saved)}
-	return p.site.Page(c, ui.Page{Title: "Draft " + view.name}, draftPage(view))
+	return p.site.Page(c, ui.Page{Title: "Draft " + review.Name}, draftPage(draftView{Review: review, suites: suiteOptions(saved)}))
 }
 
 // keepTyped saves the editor's text.
@@ -108,8 +107,8 @@ func (p pages) discard(c echo.Context, by identity.Person) error {
 
 // requiredSuite is the one to offer first.
 func (v draftView) requiredSuite() string {
-	if len(v.review.Unmet) == 0 {
+	if len(v.Unmet) == 0 {
 		return ""
 	}
-	return v.review.Unmet[0].Suite
+	return v.Unmet[0].Suite
 }
