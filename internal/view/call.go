@@ -13,8 +13,7 @@ const mostValues = 100
 
 // values returns every value on the wire, or nil if there are too many.
 func (s subject) values() []Value {
-	var names []string
-	var leaves []value.Value
+	var leaves []cell
 	var walk func(name string, v value.Value)
 	walk = func(name string, v value.Value) {
 		if object, _ := v.(value.Object); len(object) > 0 {
@@ -26,26 +25,26 @@ func (s subject) values() []Value {
 				walk(fmt.Sprint(name, " › ", i+1), element)
 			}
 		} else if name != "" {
-			names, leaves = append(names, name), append(leaves, v)
+			leaves = append(leaves, cell{name: name, value: v})
 		}
 	}
 	if walk("", value.OfText(string(s.Wire))); len(leaves) > mostValues {
 		return nil
 	}
 	given, all := value.OfText(string(s.Arguments)), []Value{}
-	for i, v := range leaves {
-		argument, _, _ := strings.Cut(names[i], " › ")
-		all = append(all, Value{names[i], value.Plain(v), s.wireOrigins(s.Tool, argument, v, given)})
+	for _, leaf := range leaves {
+		all = append(all, Value{leaf.name, value.Plain(leaf.value), s.wireOrigins(s.Tool, leaf.name, leaf.value, given)})
 	}
 	return all
 }
 
 // wireOrigins tells what the harness set from what the model gave, which an adapter may have reshaped.
-func (s subject) wireOrigins(name, argument string, v, given value.Value) []Origin {
+func (s subject) wireOrigins(toolName, path string, v, given value.Value) []Origin {
 	var adapter tool.Adapter
-	if t := s.tool(name); t != nil {
+	if t := s.tool(toolName); t != nil {
 		adapter = t.Adapter
 	}
+	argument, _, _ := strings.Cut(path, " › ")
 	_, fixed := adapter.Fixed[argument]
 	switch filled := fixed || adapter.Bind[argument] != ""; {
 	case !filled && value.Contains(given, v):

@@ -124,7 +124,7 @@ func (s subject) table() *Table {
 		return nil
 	}
 	t := tabulate(rows)
-	s.trace(t)
+	s.addOrigins(t)
 	t.findUnlike()
 	if like != nil {
 		shown := s.step(like[0])

@@ -11,14 +11,13 @@ import (
 // mostTraced is the number of rows up to which each value is marked with its origin.
 const mostTraced = 12
 
-// trace says where a table's values came from: for those that are shared, for each in a short table, and for each row.
-func (s subject) trace(t *Table) {
+// addOrigins says where a table's values came from: for those that are shared, for each in a short table, and for each row.
+func (s subject) addOrigins(t *Table) {
 	origins := func(r Row, values []Value) {
 		given := value.OfText(string(r.given()))
 		for i, v := range values {
 			c, _ := r.cell(v.Name)
-			argument, _, _ := strings.Cut(v.Name, " › ")
-			values[i].Origins = s.wireOrigins(r.Tool, argument, c.value, given)
+			values[i].Origins = s.wireOrigins(r.Tool, v.Name, c.value, given)
 		}
 	}
 	origins(t.Rows[0], t.Shared)

@@ -60,8 +60,8 @@ func (r Row) traits() []trait {
 			for _, member := range r.record {
 				has = has || !isComposite(member) && value.Plain(member) == c.text || value.Equal(member, c.value)
 			}
-			traits = append(traits, trait{"Its " + c.name + " is", map[bool]string{true: "", false: "not "}[has] + "in its source"})
-			traits[len(traits)-1].what += " " // apart from the value itself
+			// The last space keeps this trait apart from that of the value itself.
+			traits = append(traits, trait{"Its " + c.name + " is ", map[bool]string{true: "", false: "not "}[has] + "in its source"})
 		}
 	}
 	traits = append(traits, trait{"It sends", strings.Join(names, ", ")}, trait{"It comes from", cmp.Or(r.From, "no earlier result")})
