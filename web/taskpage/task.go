@@ -74,7 +74,7 @@ func (p *Pages) show(c echo.Context, by identity.Person) error {
 	if err != nil {
 		return err
 	}
-	return p.site.Page(c, ui.Page{Title: view.TaskOf(log.Task).Title, Live: v.path() + "/live"}, taskPage(v))
+	return p.site.Page(c, ui.Page{Title: view.Title(log.Task), Live: v.path() + "/live"}, taskPage(v))
 }
 
 func (p *Pages) stream(c echo.Context, by identity.Person) error {
