@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +24,9 @@ type remote struct {
 	URL   string `help:"The server's address." default:"http://127.0.0.1:8080"`
 	Token string `help:"An API token, from the Account page." placeholder:"TOKEN"`
 }
+
+// site is what the link to a page starts with.
+func (r remote) site() string { return strings.TrimSuffix(r.URL, "/") }
 
 var errNoToken = errors.New("set BRIDLE_TOKEN to an API token, which the site's Account page makes")
 

@@ -104,8 +104,6 @@ func (c *evalCommand) evaluate(ctx context.Context) (report scenario.Report, err
 	return client.Call[scenario.Report](ctx, api, "GET "+route+"/report", nil)
 }
 
-func (c *evalCommand) site() string { return strings.TrimSuffix(c.URL, "/") }
-
 // followEvaluation prints a line at each tenth of the way. It outlasts a restart of the server, as the evaluation does.
 func followEvaluation(ctx context.Context, api client.Client, route string) error {
 	tenth, heard := 0, time.Now()

@@ -75,7 +75,7 @@ func (c *runCommand) Run(ctx context.Context, api client.Client) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Task %s/tasks/%s\n", c.URL, task.ID)
+	fmt.Fprintf(os.Stderr, "Task %s/tasks/%s\n", c.site(), task.ID)
 	for shown := map[string]bool{}; task.Status != run.Finished; {
 		if task, err = client.Call[view.Task](ctx, api, "GET /tasks/"+task.ID.String()+"?wait=30s", nil); ctx.Err() != nil {
 			return errors.New("stopped following the task, which goes on: cancel it on its page")
@@ -112,7 +112,7 @@ func (c *runCommand) present(ctx context.Context, api client.Client, a view.Appr
 			text += fmt.Sprintf("  file %s\n", file.Path)
 		}
 	}
-	fmt.Fprintf(os.Stderr, "%sDecide at %s/inbox/%s\n", printable(text), c.URL, a.ID)
+	fmt.Fprintf(os.Stderr, "%sDecide at %s/inbox/%s\n", printable(text), c.site(), a.ID)
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintf(os.Stderr, "There is no terminal to ask at, so this waits for someone to decide: on that page, or by POST /api/v1/approvals/%s with the digest %s.\n", a.ID, a.Digest)
 		return

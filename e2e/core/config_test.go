@@ -87,3 +87,11 @@ func TestTheClientCommands(t *testing.T) {
 	_, status = w.CLI("run", "Again")
 	Equal(t, status, 1)
 }
+
+func TestRunPrintsALinkThatOpensWhenTheAddressEndsInASlash(t *testing.T) {
+	w := Start(t)
+	w.Model.Replies(Say("Hello."))
+	output, status := w.CLI("run", "--url", w.Client.URL+"/", "Greet me")
+	Equal(t, status, 0)
+	Contains(t, output, "Task "+w.Client.URL+"/tasks/")
+}
