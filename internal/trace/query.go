@@ -20,16 +20,6 @@ import (
 	"bridle/internal/view"
 )
 
-// prepare indexes what is outstanding, and says how much is left.
-func (s *Service) prepare(ctx context.Context, by identity.Person, search *Search) (q db.TraceSearchParams, unindexed int64, err error) {
-	if !MayRead(by, by.Tenant) {
-		return q, 0, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", identity.TraceReader)
-	} else if unindexed, err = s.catchUp(ctx, catchUpFor); err == nil {
-		q, err = s.query(ctx, by, search)
-	}
-	return q, unindexed, err
-}
-
 // query takes out of the search what it has turned into something other than a term.
 func (s *Service) query(ctx context.Context, by identity.Person, search *Search) (q db.TraceSearchParams, err error) {
 	if len(search.Text) > longestQuery {

@@ -84,15 +84,28 @@ const (
 
 // Search lists the traces that by may read.
 func (s *Service) Search(ctx context.Context, by identity.Person, search Search) (page Hits, err error) {
-	query, unindexed, err := s.prepare(ctx, by, &search)
+	if page, err = s.search(ctx, by, search, hitsPerPage); err != nil {
+		return page, err
+	}
+	return page, s.auditSearch(ctx, by, "trace.searched", page.Items)
+}
+
+// search first indexes what is outstanding, so that it can find the newest tasks.
+func (s *Service) search(ctx context.Context, by identity.Person, search Search, most int) (page Hits, err error) {
+	if !MayRead(by, by.Tenant) {
+		return page, fault.Forbidden("Traces are for admins and auditors, and for those whom an admin has given the role %s.", identity.TraceReader)
+	}
+	unindexed, err := s.catchUp(ctx, catchUpFor)
 	if err != nil {
 		return page, err
 	}
-	if page, err = s.find(ctx, query, search, hitsPerPage); err != nil {
+	query, err := s.query(ctx, by, &search)
+	if err != nil {
 		return page, err
 	}
+	page, err = s.find(ctx, query, search, most)
 	page.Unindexed = unindexed
-	return page, s.auditSearch(ctx, by, "trace.searched", page.Items)
+	return page, err
 }
 
 // auditSearch tells each tenant which of its tasks were shown. The words are left out, as they may be what is later erased.
@@ -164,11 +177,7 @@ func (s *Service) find(ctx context.Context, query db.TraceSearchParams, search S
 
 // ExportSearch returns a function that writes the newest results of a search as CSV.
 func (s *Service) ExportSearch(ctx context.Context, by identity.Person, search Search) (func(io.Writer) error, error) {
-	query, _, err := s.prepare(ctx, by, &search)
-	if err != nil {
-		return nil, err
-	}
-	page, err := s.find(ctx, query, search, mostExported)
+	page, err := s.search(ctx, by, search, mostExported)
 	if err != nil {
 		return nil, err
 	} else if page.Next != "" {
