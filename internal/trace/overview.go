@@ -110,25 +110,27 @@ func (t Totals) sums(measure Measure, nameOf func(db.TraceTotalsSumRow) string) 
 	return sums
 }
 
+// sumNamed returns a sum of nothing if there is none with the name.
+func sumNamed(sums []Sum, name string) Sum {
+	if i := slices.IndexFunc(sums, func(sum Sum) bool { return sum.Name == name }); i >= 0 {
+		return sums[i]
+	}
+	return Sum{Name: name}
+}
+
 // Banded adds up a measure of time under each of its bands, in order.
 func (t Totals) Banded(measure Measure) (sums []Sum) {
 	found := t.sums(measure, byLabel)
 	for _, band := range Bands[measure] {
-		sums = append(sums, Sum{Name: band.Name})
-		if i := slices.IndexFunc(found, func(sum Sum) bool { return sum.Name == band.Name }); i >= 0 {
-			sums[len(sums)-1] = found[i]
-		}
+		sums = append(sums, sumNamed(found, band.Name))
 	}
 	return sums
 }
 
 func (t Totals) cacheUse() (uses []CacheUse) {
-	cached := map[string]int64{}
-	for _, sum := range t.sums(Cached, byAgent) {
-		cached[sum.Name] = sum.Tokens
-	}
+	cached := t.sums(Cached, byAgent)
 	for _, sum := range t.sums(Input, byAgent) {
-		uses = append(uses, CacheUse{sum.Name, sum.Tokens, cached[sum.Name]})
+		uses = append(uses, CacheUse{sum.Name, sum.Tokens, sumNamed(cached, sum.Name).Tokens})
 	}
 	return uses
 }

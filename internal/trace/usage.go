@@ -54,7 +54,7 @@ func (s *Service) Usage(ctx context.Context, by identity.Person, p Period) (all 
 		u := Usage{Agent: runs.Name, Runs: runs.Count, Skills: own.sums(Loaded, byLabel), Agents: own.sums(Dispatched, byLabel)}
 		planned, called := own.sums(Planned, byLabel), own.sums(Called, byLabel)
 		for _, offered := range own.sums(Offered, byLabel) {
-			u.Tools = append(u.Tools, ToolUse{offered.Name, offered.Count, countOf(planned, offered.Name), countOf(called, offered.Name)})
+			u.Tools = append(u.Tools, ToolUse{offered.Name, offered.Count, sumNamed(planned, offered.Name).Count, sumNamed(called, offered.Name).Count})
 		}
 		slices.SortStableFunc(u.Tools, func(a, b ToolUse) int { return int(b.Called - a.Called) })
 		if agent := now.Agent(u.Agent); agent != nil && w.tenant == "" {
@@ -65,13 +65,6 @@ func (s *Service) Usage(ctx context.Context, by identity.Person, p Period) (all 
 	return all, nil
 }
 
-func countOf(sums []Sum, name string) int64 {
-	if i := slices.IndexFunc(sums, func(sum Sum) bool { return sum.Name == name }); i >= 0 {
-		return sums[i].Count
-	}
-	return 0
-}
-
 func (u Usage) suggest(agent *spec.CompiledAgent) (suggestions []string) {
 	for _, use := range u.Tools {
 		if held := agent.Tool(use.Name); held != nil && use.Offered >= EnoughRuns && use.Planned+use.Called == 0 {
@@ -79,7 +72,7 @@ func (u Usage) suggest(agent *spec.CompiledAgent) (suggestions []string) {
 		}
 	}
 	for _, delegate := range agent.Delegates {
-		if u.Runs >= EnoughRuns && countOf(u.Agents, delegate.Name) == 0 {
+		if u.Runs >= EnoughRuns && sumNamed(u.Agents, delegate.Name).Count == 0 {
 			suggestions = append(suggestions, fmt.Sprintf("Take %s out of its dispatch list: none of %d runs dispatched it.", delegate.Name, u.Runs))
 		}
 	}
