@@ -80,14 +80,9 @@ func (s *Service) Open(ctx context.Context, by identity.Person, r Reading) (*exp
 
 // Follow returns a function that gives the trace as it stands, and reads only what is new since its last call.
 func (s *Service) Follow(task uuid.UUID) func(context.Context, identity.Person) (*explain.Trace, error) {
-	var log *journal.Log
-	return func(ctx context.Context, by identity.Person) (_ *explain.Trace, err error) {
-		if log == nil {
-			log, err = s.Journal.Open(ctx, task)
-		} else {
-			err = s.Journal.Sync(ctx, log)
-		}
-		if err != nil {
+	log := s.Journal.Unread(task)
+	return func(ctx context.Context, by identity.Person) (*explain.Trace, error) {
+		if err := s.Journal.Sync(ctx, log); err != nil {
 			return nil, err
 		}
 		return s.show(ctx, by, log, false)

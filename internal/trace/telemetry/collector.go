@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"bridle/internal/httpx"
+	"bridle/internal/live"
 )
 
 // A collector is sent spans by OTLP over HTTP. OpenTelemetry's own client for that would link all of gRPC.
@@ -115,13 +116,8 @@ func (c *collector) UploadTraces(ctx context.Context, spans []*otlp.ResourceSpan
 	}
 	for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
 		again, after, err := c.post(ctx, body)
-		if !again {
+		if !again || !live.Pause(ctx, max(pause, after)) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(max(pause, after)):
 		}
 	}
 }
