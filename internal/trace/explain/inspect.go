@@ -117,7 +117,7 @@ func (t *Timeline) inspectEvent(s *sections, record run.Record) {
 	case *run.Gathered:
 		t.inspectContext(s, e)
 	case *run.SkillLoaded:
-		s.say("How it was resolved", members(gjson.ParseBytes(t.EventJSON(e)))...)
+		s.say("How it was resolved", t.members(e)...)
 	case *run.Compacted:
 		s.quote("The summary that stands for the earlier turns", e.Summary)
 	case *run.Stopped:
@@ -164,7 +164,7 @@ func (t *Timeline) inspectContext(s *sections, e *run.Gathered) {
 
 // inspectCall follows one attempt across each boundary, out and back.
 func (t *Timeline) inspectCall(s *sections, row *Row) {
-	c, intent, result := row.call, event[*run.Intended](row), event[*run.Resulted](row)
+	c, intent, result := row.call, row.Intent(), event[*run.Resulted](row)
 	if c.MadeBy != nil {
 		s.quote("The script's arguments", string(c.Arguments))
 	} else {

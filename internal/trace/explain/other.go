@@ -46,21 +46,16 @@ func (b *builder) aside(record run.Record) {
 
 // other words an event that has no wording of its own, from its kind and its members.
 func (b *builder) other(record run.Record) {
-	data := gjson.ParseBytes(b.EventJSON(record.Event))
-	row := b.add(record, b.phase(record.Run), value.Capital(words(record.Event.Kind())), strings.Join(members(data), "; "))
-	row.Boundary = fault.Boundary(data.Get("boundary").Str)
+	row := b.add(record, b.phase(record.Run), value.Capital(words(record.Event.Kind())), strings.Join(b.members(record.Event), "; "))
+	row.Boundary = fault.Boundary(gjson.GetBytes(b.EventJSON(record.Event), "boundary").Str)
 }
 
-func members(data gjson.Result) (lines []string) {
-	for key, member := range data.ForEach {
+// members words each member of an event as a line.
+func (t *Trace) members(e run.Event) (lines []string) {
+	for key, member := range gjson.ParseBytes(t.EventJSON(e)).ForEach {
 		lines = append(lines, fmt.Sprintf("%s: %s", words(key.Str), member))
 	}
 	return lines
-}
-
-// facts lists the members of a row's event, one a line.
-func (t *Trace) facts(r *Row) string {
-	return strings.Join(members(gjson.ParseBytes(t.EventJSON(r.records[0].Event))), "\n")
 }
 
 // skillsKnown quotes the list of skills in a run's first request.

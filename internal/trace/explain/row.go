@@ -66,6 +66,8 @@ func (r *Row) Took() time.Duration {
 	return r.Ended.Sub(r.At)
 }
 
+func (r *Row) sentence() string { return r.Title + ". " + r.Detail }
+
 // event finds the row's event of a type, or returns nil.
 func event[E run.Event](r *Row) (found E) {
 	for _, record := range r.records {
@@ -119,8 +121,7 @@ func (t *Timeline) Content(r *Row) string {
 	parts := []string{r.Title}
 	if r.call == nil {
 		parts = append(parts, r.Detail)
-	}
-	if r.call != nil {
+	} else {
 		parts = append(parts, string(r.call.Arguments))
 	}
 	for _, record := range r.records {
@@ -164,7 +165,7 @@ func (r *Row) Intent() *run.Intended { return event[*run.Intended](r) }
 
 // Written returns the text of a write's wire arguments, or "" for any other row.
 func (t *Timeline) Written(r *Row) string {
-	if intent := event[*run.Intended](r); intent != nil && intent.Effect == tool.Write {
+	if intent := r.Intent(); intent != nil && intent.Effect == tool.Write {
 		return unescaped(t.Mask.Text(string(intent.Wire)))
 	}
 	return ""

@@ -23,8 +23,9 @@ type builder struct {
 	root int
 	// asking is by run, and inFlight by call.
 	asking, inFlight map[int]*Row
-	parked           *Row
 	requests         int
+	// parked is when the present pause began. It gets a row only if a timer ends it, as an approval has its own.
+	parked time.Time
 	// prefixes is by run.
 	prefixes map[int]prefix
 }
@@ -82,7 +83,7 @@ func (b *builder) take(record run.Record) {
 	case *run.Queued:
 		b.wake(record, e)
 	case *run.Parked:
-		b.park(record)
+		b.parked = record.At
 	case *run.Started:
 		b.start(record, e)
 	case *run.Requested:
@@ -199,9 +200,6 @@ func (b *builder) start(record run.Record, e *run.Started) {
 	row.Ended, row.Open, row.Usage = r.Ended, r.Conclusion == nil, r.Spent.Usage
 }
 
-// park keeps the row of a pause aside: it is shown only if a timer ends it, as an approval has its own.
-func (b *builder) park(record run.Record) { b.parked = &Row{At: record.At} }
-
 func (b *builder) wake(record run.Record, e *run.Queued) {
 	switch e.Why {
 	case run.WakeTakeover:
@@ -211,12 +209,12 @@ func (b *builder) wake(record run.Record, e *run.Queued) {
 		b.add(record, PhaseTask, "Handed on", "The node that held the task was stopping.")
 	case run.WakeTimer:
 		row := b.add(record, PhaseTask, "Woken by a timer", "")
-		if b.parked != nil {
-			row.Wait, row.At, row.Ended = true, b.parked.At, record.At
+		if !b.parked.IsZero() {
+			row.Wait, row.At, row.Ended = true, b.parked, record.At
 		}
 	case run.WakeInput:
 	}
-	b.parked = nil
+	b.parked = time.Time{}
 }
 
 func (b *builder) backOff(record run.Record, phase Phase, again time.Time) {

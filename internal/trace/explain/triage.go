@@ -144,7 +144,7 @@ func (g triager) granted() Answer {
 func (g triager) adapters() Answer {
 	seen := map[string]bool{}
 	return g.find("Which adapter processed each tool?", "No call reached an adapter.", "tool", func(row *Row) string {
-		if event[*run.Intended](row) == nil && (row.call == nil || row.Boundary != fault.Adapter) || seen[row.call.Name] {
+		if row.Intent() == nil && (row.call == nil || row.Boundary != fault.Adapter) || seen[row.call.Name] {
 			return ""
 		}
 		seen[row.call.Name] = true
@@ -155,7 +155,7 @@ func (g triager) adapters() Answer {
 func (g triager) invoked() Answer {
 	var writes, others []Finding
 	for _, row := range g.rows {
-		intent := event[*run.Intended](row)
+		intent := row.Intent()
 		if intent == nil {
 			continue
 		}
@@ -179,10 +179,10 @@ func (g triager) invoked() Answer {
 
 func (g triager) skills() Answer {
 	return g.find("How was each skill resolved?", "No skill was asked for.", "step", func(row *Row) string {
-		if event[*run.SkillLoaded](row) != nil {
-			return row.Title + "\n" + g.facts(row)
+		if loaded := event[*run.SkillLoaded](row); loaded != nil {
+			return row.Title + "\n" + strings.Join(g.members(loaded), "\n")
 		} else if row.Boundary == fault.Skill {
-			return row.Title + ". " + row.Detail
+			return row.sentence()
 		}
 		return ""
 	})
@@ -192,9 +192,9 @@ func (g triager) ending() Answer {
 	a := g.find("Where did the lifecycle end?", "", "", func(row *Row) string {
 		switch {
 		case event[*run.Concluded](row) != nil:
-			return g.agent(row) + ". " + row.Title + ". " + row.Detail
+			return g.agent(row) + ". " + row.sentence()
 		case row.delivery != nil, row.Open && event[*run.Started](row) == nil:
-			return row.Title + ". " + row.Detail
+			return row.sentence()
 		}
 		return ""
 	})
@@ -222,10 +222,10 @@ func (g triager) processes() Answer {
 		}
 	}
 	a := g.find("Was an external process still running?", "No. Every call that was sent came to a known end.", "", func(row *Row) string {
-		intent, result := event[*run.Intended](row), event[*run.Resulted](row)
+		intent, result := row.Intent(), event[*run.Resulted](row)
 		switch ended := event[*run.ProcessEnded](row); {
 		case ended != nil && ended.Stopped != "":
-			return row.Title + ". " + row.Detail
+			return row.sentence()
 		case intent == nil:
 			return ""
 		case result == nil:

@@ -19,14 +19,12 @@ type Verdict struct {
 // the first fault that was never overcome, since a run can complete with an apology.
 func (t *Timeline) Verdict(root *run.Run) Verdict {
 	faults, standing := t.faults(root)
-	if root.Conclusion != nil && root.Conclusion.Account.Boundary != "" {
-		boundary := root.Conclusion.Account.Boundary
-		row := cause(faults, standing, boundary)
-		return Verdict{row.Boundary, row.Title + ". " + row.Detail, row.ID}
-	}
 	switch {
+	case root.Conclusion != nil && root.Conclusion.Account.Boundary != "":
+		row := cause(faults, standing, root.Conclusion.Account.Boundary)
+		return Verdict{row.Boundary, row.sentence(), row.ID}
 	case len(standing) > 0:
-		return Verdict{standing[0].Boundary, standing[0].Title + ". " + standing[0].Detail, standing[0].ID}
+		return Verdict{standing[0].Boundary, standing[0].sentence(), standing[0].ID}
 	case len(faults) > 0:
 		return Verdict{Text: "Every fault on the way was overcome."}
 	}
