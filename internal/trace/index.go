@@ -80,8 +80,8 @@ func (s *Service) InTurn(ctx context.Context, work func(*db.Queries) error) erro
 	})
 }
 
-// An indexed is a task with all that the index and the totals take from it.
-type indexed struct {
+// An indexEntry is a task with all that the index and the totals take from it.
+type indexEntry struct {
 	timeline *explain.Timeline
 	after    int
 	row      db.TracePutParams
@@ -93,7 +93,7 @@ func (s *Service) indexBatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var batch []indexed
+	var batch []indexEntry
 	err = s.InTurn(ctx, func(q *db.Queries) error {
 		tasks, err := q.TraceBacklogTake(ctx, batchSize)
 		if err != nil {
@@ -107,7 +107,7 @@ func (s *Service) indexBatch(ctx context.Context) error {
 				}
 				continue
 			}
-			one, err := s.digest(ctx, q, task, now.Config)
+			one, err := s.entryOf(ctx, q, task, now.Config)
 			if ctx.Err() != nil || errors.Is(err, fault.ErrBusy) {
 				return cmp.Or(ctx.Err(), err)
 			} else if err != nil {
@@ -133,7 +133,7 @@ func (s *Service) indexBatch(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) digest(ctx context.Context, q *db.Queries, task db.TraceBacklogTakeRow, now *spec.Config) (one indexed, err error) {
+func (s *Service) entryOf(ctx context.Context, q *db.Queries, task db.TraceBacklogTakeRow, now *spec.Config) (one indexEntry, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
@@ -149,7 +149,7 @@ func (s *Service) digest(ctx context.Context, q *db.Queries, task db.TraceBacklo
 	}
 	t := trace.Timeline()
 	counts := countsOf(t)
-	one = indexed{timeline: t, after: task.Seq, row: db.TracePutParams{
+	one = indexEntry{timeline: t, after: task.Seq, row: db.TracePutParams{
 		Task: task.ID, Seq: log.Task.Seq, Boundary: string(t.Verdict(log.Task.Root()).Boundary), Terms: termsOf(t, counts),
 	}}
 	for _, c := range counts {
