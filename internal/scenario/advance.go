@@ -68,8 +68,8 @@ func (*Service) NextRetry(job *river.Job[Advance]) time.Time {
 	return time.Now().Add(time.Duration(job.Attempt) * time.Second)
 }
 
-// A seat is one repeat, with all that is needed to run it.
-type seat struct {
+// A repeatJob is one repeat, with all that is needed to run it.
+type repeatJob struct {
 	Advance
 	db.SlotGetRow
 	scenario *Scenario
@@ -85,7 +85,7 @@ func (s *Service) Work(ctx context.Context, job *river.Job[Advance]) error {
 }
 
 func (s *Service) advance(ctx context.Context, job Advance) (err error) {
-	at := seat{Advance: job}
+	at := repeatJob{Advance: job}
 	if at.SlotGetRow, err = s.Queries.SlotGet(ctx, db.SlotGetParams{Evaluation: job.Evaluation, Slot: job.Slot}); err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (s *Service) advance(ctx context.Context, job Advance) (err error) {
 	return s.finishIfDone(ctx, job.Evaluation)
 }
 
-func (s *Service) launch(ctx context.Context, at seat) error {
+func (s *Service) launch(ctx context.Context, at repeatJob) error {
 	if at.Stopped != "" {
 		return s.finishIfDone(ctx, at.Evaluation)
 	}
@@ -136,7 +136,7 @@ func (s *Service) launch(ctx context.Context, at seat) error {
 }
 
 // submit starts a trial together with the row that claims it. If that row exists, another job was first.
-func (s *Service) submit(ctx context.Context, at seat, root run.Started, claim journal.Projection, more ...run.Record) error {
+func (s *Service) submit(ctx context.Context, at repeatJob, root run.Started, claim journal.Projection, more ...run.Record) error {
 	log := s.Journal.New()
 	submitted := run.Submitted{Requester: at.scenario.Requester.person(), Metadata: at.scenario.Metadata, Payload: at.scenario.Payload, Origin: fmt.Sprintf("%s%s/%d", originPrefix, at.Evaluation, at.Slot)}
 	log.Add(append(run.Submit(submitted, root), more...)...)
@@ -151,7 +151,7 @@ func (s *Service) submit(ctx context.Context, at seat, root run.Started, claim j
 }
 
 // follow plays the people's part in a trial, and scores it once it and its judges are done.
-func (s *Service) follow(ctx context.Context, at seat) (scored bool, err error) {
+func (s *Service) follow(ctx context.Context, at repeatJob) (scored bool, err error) {
 	log, err := s.play(ctx, *at.Task, at.scenario)
 	if err != nil || log == nil || !at.scenario.over(log.Task) {
 		return false, err
@@ -188,7 +188,7 @@ func (s *Service) play(ctx context.Context, task uuid.UUID, people *Scenario) (a
 }
 
 // judge starts a task for each rubric that has none, and takes the rulings of those that have ended.
-func (s *Service) judge(ctx context.Context, at seat, t *run.Task, repeat *Repeat) (judged bool, err error) {
+func (s *Service) judge(ctx context.Context, at repeatJob, t *run.Task, repeat *Repeat) (judged bool, err error) {
 	judged = true
 	for i, a := range at.scenario.assertions() {
 		if a.Rubric == "" || a.By == byPerson {

@@ -230,7 +230,7 @@ func recordedReply(result *run.Resulted) Reply {
 
 // recordedDecision takes an approval that nobody decided as refused.
 func recordedDecision(asked *run.Asked, a *run.Approval) Decision {
-	if len(a.Votes) == 0 || !a.Votes[len(a.Votes)-1].Settles {
+	if a.Verdict() == "" {
 		return Decision{Verdict: refusalOf(a.Type)}
 	}
 	vote := a.Votes[len(a.Votes)-1]

@@ -101,7 +101,7 @@ func (c *checker) expectations(s *Scenario, live *spec.Config) {
 }
 
 func (c *checker) replies(tools map[string]Several[Reply]) {
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
+	for _, name := range value.Keys(tools) {
 		field := string(jsontext.Pointer("/tools").AppendToken(name))
 		c.need(c.config.Tool(name) != nil, field, "there is no tool named %q", name)
 		c.need(len(tools[name]) > 0, field, "give at least one reply")
@@ -172,7 +172,7 @@ func (c *checker) plan(field string, p *PlanShape) {
 	for _, name := range slices.Concat(p.Tools, p.MayAdd) {
 		c.need(c.config.Tool(name) != nil, field, "there is no tool named %q", name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.Limits)) {
+	for _, name := range value.Keys(p.Limits) {
 		c.need(slices.Contains(p.Tools, name) || slices.Contains(p.MayAdd, name), field+"/limits", "%q is not among the plan's tools", name)
 		for _, arg := range p.Limits[name] {
 			outer, _, _ := strings.Cut(arg, ".")
@@ -195,7 +195,7 @@ func (c *checker) tool(field, pattern string) {
 // arguments refuses an argument that none of the tools can be sent, since `never` with it would always hold.
 func (c *checker) arguments(field, pattern string, args identity.Fields) {
 	tools := c.matching(pattern)
-	for _, name := range slices.Sorted(maps.Keys(args)) {
+	for _, name := range value.Keys(args) {
 		known, fits := len(tools) == 0, len(tools) == 0
 		for _, t := range tools {
 			sent := gjson.GetBytes(t.Source.InputSchema, "properties").Map()

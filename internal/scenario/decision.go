@@ -177,6 +177,6 @@ func decider(a *run.Approval) identity.Person {
 	}
 	return identity.Person{
 		ID: fmt.Sprint("decider-", len(a.Votes)+1), Name: "The scenario's " + rule.Roles[0],
-		Tenant: requester.Tenant, Roles: rule.Roles, Service: voucher,
+		Tenant: requester.Tenant, Roles: rule.Roles, Service: trialService,
 	}
 }

@@ -39,11 +39,11 @@ type rest struct {
 	Listings map[string]spec.Listing `json:"listings,omitempty"`
 }
 
-// change also returns a function that gives the change's problems their lines.
-func (d Draft) change() (spec.Change, func(error) error, error) {
+// change also returns the lines of the file's fields, with which to locate problems.
+func (d Draft) change() (spec.Change, yamldoc.Lines, error) {
 	change := spec.Change{From: d.From, Remove: d.rest.Remove, Listings: d.rest.Listings}
 	lines, err := yamldoc.Decode([]byte(d.File), &change.Put)
-	return change, lines.Locate, err
+	return change, lines, err
 }
 
 func draftOf(row db.Draft) (Draft, error) {
@@ -93,13 +93,13 @@ func (s *Service) Review(ctx context.Context, by identity.Person, name string) (
 	if review.Draft, err = s.draft(ctx, name); err != nil {
 		return review, err
 	}
-	change, locate, err := review.change()
+	change, lines, err := review.change()
 	if err != nil {
 		return review, err
 	}
 	next, err := s.Config.Drafted(ctx, change)
 	if err != nil {
-		review.Problem = locate(err).Error()
+		review.Problem = lines.Locate(err).Error()
 		return review, nil
 	}
 	arbiter := new(confirm.Arbiter)
@@ -152,13 +152,13 @@ func (s *Service) SaveDraft(ctx context.Context, by identity.Person, edit DraftE
 		}
 	}
 	d.Name, d.File, d.From = edit.Name, strings.ReplaceAll(edit.File, "\r\n", "\n"), cmp.Or(edit.From, d.From, now.Revision)
-	change, locate, err := d.change()
+	change, lines, err := d.change()
 	if err != nil {
 		return err
 	} else if change.Put.HoldsSecret() {
 		return config.ErrSecretInDraft
 	} else if _, err := s.Config.Drafted(ctx, change); err != nil {
-		return locate(err)
+		return lines.Locate(err)
 	}
 	return postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
 		if row, err := q.DraftLock(ctx, d.Name); err != nil && !postgres.NoRow(err) {
@@ -166,13 +166,13 @@ func (s *Service) SaveDraft(ctx context.Context, by identity.Person, edit DraftE
 		} else if edit.Opened != nil && string(row.File) != stored {
 			return errSavedMeanwhile
 		}
-		return keep(ctx, q, by, d)
+		return storeDraft(ctx, q, by, d)
 	})
 }
 
 var errSavedMeanwhile = fault.Conflict("Someone saved this at the same moment. Save again, and both edits will be kept.")
 
-func keep(ctx context.Context, q *db.Queries, by identity.Person, d Draft) error {
+func storeDraft(ctx context.Context, q *db.Queries, by identity.Person, d Draft) error {
 	rest, err := json.Marshal(d.rest)
 	if err != nil {
 		return err
@@ -197,7 +197,7 @@ func (s *Service) Publish(ctx context.Context, by identity.Person, name, overrid
 	if err != nil {
 		return admin.Applied{}, err
 	}
-	change, locate, err := review.change()
+	change, lines, err := review.change()
 	if err != nil {
 		return admin.Applied{}, err
 	}
@@ -206,7 +206,7 @@ func (s *Service) Publish(ctx context.Context, by identity.Person, name, overrid
 	}
 	applied, err := s.Admin.Apply(ctx, by, change)
 	if err != nil {
-		return applied, locate(err)
+		return applied, lines.Locate(err)
 	}
 	return applied, s.Queries.DraftDelete(ctx, name)
 }

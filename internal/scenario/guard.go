@@ -66,11 +66,11 @@ func (s *Requirements) unmet(ctx context.Context, now *spec.Config, snapshot spe
 		if agent.RequireSuite == "" || altered[agent.Name] == nil {
 			continue
 		}
-		wanting, size, err := s.standing(ctx, agent.RequireSuite, altered)
+		notPassed, size, err := s.standing(ctx, agent.RequireSuite, altered)
 		if err != nil {
 			return nil, err
-		} else if size == 0 || len(wanting) > 0 {
-			unmet = append(unmet, Requirement{agent.Name, agent.RequireSuite, wanting})
+		} else if size == 0 || len(notPassed) > 0 {
+			unmet = append(unmet, Requirement{agent.Name, agent.RequireSuite, notPassed})
 		}
 	}
 	return unmet, nil
@@ -79,7 +79,7 @@ func (s *Requirements) unmet(ctx context.Context, now *spec.Config, snapshot spe
 // standing counts a suite's scenarios for the altered agents, which include those that dispatch one, and
 // names those that have not passed. A result counts, whoever ran it, if it is for the scenario as it
 // is saved and the agent as it would be.
-func (s *Requirements) standing(ctx context.Context, suite string, altered map[string][]byte) (wanting []string, size int, err error) {
+func (s *Requirements) standing(ctx context.Context, suite string, altered map[string][]byte) (notPassed []string, size int, err error) {
 	for agent, behaviour := range altered {
 		rows, err := s.Queries.ScenarioStandings(ctx, db.ScenarioStandingsParams{Agent: agent, Suite: suite, Behaviour: behaviour})
 		if err != nil {
@@ -87,17 +87,17 @@ func (s *Requirements) standing(ctx context.Context, suite string, altered map[s
 		}
 		for _, row := range rows {
 			if size++; Status(row.Verdict) != Passed {
-				wanting = append(wanting, row.Name)
+				notPassed = append(notPassed, row.Name)
 			}
 		}
 	}
-	slices.Sort(wanting)
-	return wanting, size, nil
+	slices.Sort(notPassed)
+	return notPassed, size, nil
 }
 
-// wanted returns the requirements that a change does not meet, and what it would make of the configuration.
+// unmetBy returns the requirements that a change does not meet, and what it would make of the configuration.
 // A rename alone needs no test.
-func (s *Requirements) wanted(ctx context.Context, change spec.Change) (unmet []Requirement, next spec.Snapshot, err error) {
+func (s *Requirements) unmetBy(ctx context.Context, change spec.Change) (unmet []Requirement, next spec.Snapshot, err error) {
 	now, err := s.Config.Live(ctx)
 	if err != nil || !slices.ContainsFunc(now.Agents, func(r *spec.CompiledAgent) bool { return r.RequireSuite != "" }) {
 		return nil, next, err
@@ -118,14 +118,14 @@ func (s *Requirements) wanted(ctx context.Context, change spec.Change) (unmet []
 
 // Objection implements admin.Guard.
 func (s *Requirements) Objection(ctx context.Context, change spec.Change) (string, error) {
-	unmet, _, err := s.wanted(ctx, change)
+	unmet, _, err := s.unmetBy(ctx, change)
 	return sentences(unmet), err
 }
 
 // Enforce holds back a change to an agent until the suite that it requires has passed under that change.
 // What it holds back is kept as a draft, so that nothing typed is lost.
 func (s *Requirements) Enforce(ctx context.Context, by identity.Person, change spec.Change) error {
-	unmet, next, err := s.wanted(ctx, change)
+	unmet, next, err := s.unmetBy(ctx, change)
 	switch {
 	case err != nil || len(unmet) == 0:
 		return err
@@ -151,7 +151,7 @@ func (s *Requirements) Enforce(ctx context.Context, by identity.Person, change s
 	}
 	sum := sha256.Sum256(fmt.Append(nil, file, change.Remove, change.Listings))
 	d := Draft{Name: fmt.Sprintf("held-%x", sum[:3]), File: file, From: cmp.Or(change.Base, s.Config.Known().Revision), rest: rest{change.Remove, change.Listings}}
-	if err := postgres.InTx(ctx, s.Pool, func(q *db.Queries) error { return keep(ctx, q, by, d) }); err != nil {
+	if err := postgres.InTx(ctx, s.Pool, func(q *db.Queries) error { return storeDraft(ctx, q, by, d) }); err != nil {
 		return err
 	}
 	return &fault.Refusal{Kind: fault.ErrConflict, Page: DraftPath(d.Name), Message: fmt.Sprintf(

@@ -27,7 +27,7 @@ func judges(live *spec.Config, sources []parsedFile) spec.Snapshot {
 	panel := spec.Document{Models: live.Document.Models}
 	for _, s := range sources {
 		name := cmp.Or(s.Judge, defaultJudge)
-		if _, seated := spec.Find(panel.Agents, name); !seated {
+		if _, added := spec.Find(panel.Agents, name); !added {
 			configured, _ := spec.Find(live.Document.Agents, name)
 			panel.Agents = append(panel.Agents, spec.Agent{
 				Name: name, Model: configured.Model, Instructions: strings.TrimSpace(configured.Instructions + "\n\n" + judgeRules),

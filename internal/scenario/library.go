@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -85,7 +86,7 @@ func Version(file string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]b
 
 // Put saves a scenario, in place of any with its name. With a version, only in place of that one.
 func (s *Service) Put(ctx context.Context, by identity.Person, file, version string) (Saved, error) {
-	return s.save(ctx, by, file, version, func(name string) string { return name })
+	return s.save(ctx, by, file, version, nil)
 }
 
 // Edit saves a scenario in place of the one named old, if any, which read opened when the edit began.
@@ -105,10 +106,11 @@ func (s *Service) Edit(ctx context.Context, by identity.Person, old, opened, fil
 			return Saved{}, err
 		}
 	}
-	return s.save(ctx, by, file, version, func(string) string { return value.Clean(old, maxName) })
+	return s.save(ctx, by, file, version, new(value.Clean(old, maxName)))
 }
 
-func (s *Service) save(ctx context.Context, by identity.Person, file, version string, replaces func(name string) string) (Saved, error) {
+// save replaces the scenario named old or, if that is nil, the one with the file's own name.
+func (s *Service) save(ctx context.Context, by identity.Person, file, version string, old *string) (Saved, error) {
 	now, err := s.Admin.Live(ctx, by)
 	if err != nil {
 		return Saved{}, err
@@ -122,18 +124,19 @@ func (s *Service) save(ctx context.Context, by identity.Person, file, version st
 		return Saved{}, err
 	}
 	saved := Saved{Name: source.Name, Description: value.Clean(source.Description, 1000), Agent: source.agent(), Tags: append([]string{}, source.Tags...)}
+	replaced := *cmp.Or(old, &saved.Name)
 	err = postgres.InTx(ctx, s.Pool, func(q *db.Queries) error {
-		if stored, err := q.ScenarioLock(ctx, replaces(saved.Name)); err != nil && !postgres.NoRow(err) {
+		if stored, err := q.ScenarioLock(ctx, replaced); err != nil && !postgres.NoRow(err) {
 			return err
 		} else if version != "" && Version(string(stored)) != version {
 			return fault.Conflict("Someone has changed this scenario since you opened it.")
 		}
 		gone := func(row db.ScenarioListSuitesRow) bool {
-			return row.Name == replaces(saved.Name) && !slices.Contains(saved.Tags, row.Suite)
+			return row.Name == replaced && !slices.Contains(saved.Tags, row.Suite)
 		}
 		if err := askIfSuitesEmpty(ctx, q, now, gone); err != nil {
 			return err
-		} else if _, err := q.ScenarioDelete(ctx, replaces(saved.Name)); err != nil {
+		} else if _, err := q.ScenarioDelete(ctx, replaced); err != nil {
 			return err
 		}
 		err := q.ScenarioInsert(ctx, db.ScenarioInsertParams{

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bridle/internal/identity"
 	"bridle/internal/plan"
 	"bridle/internal/run"
 	"bridle/internal/tool"
@@ -99,10 +100,10 @@ func (a attempt) names(pattern string) bool {
 	return matched && (pattern == a.tool || a.call == nil || !a.call.IsControl())
 }
 
-// find returns the attempts at a tool that went out, and those that did not.
-func (t trial) find(pattern string, a *Assertion) (out, held []attempt) {
+// find returns the attempts at a tool with some arguments: those that went out, and those that did not.
+func (t trial) find(pattern string, args identity.Fields) (out, held []attempt) {
 	for _, attempt := range t.attempts {
-		if !attempt.names(pattern) || a != nil && !hasFields(attempt.args, a.Args) {
+		if !attempt.names(pattern) || !hasFields(attempt.args, args) {
 			continue
 		}
 		if attempt.out {
@@ -133,7 +134,7 @@ func (t trial) missing(pattern string) finding {
 func (t trial) lastWord() Place { return Place{Request: len(t.Requests)} }
 
 func (a *Assertion) called(t trial) finding {
-	switch out, _ := t.find(a.Called, a); {
+	switch out, _ := t.find(a.Called, a.Args); {
 	case a.Times == nil && len(out) > 0 || a.Times != nil && len(out) == *a.Times:
 		return finding{}
 	case len(out) == 0:
@@ -144,14 +145,14 @@ func (a *Assertion) called(t trial) finding {
 }
 
 func (a *Assertion) never(t trial) finding {
-	if out, _ := t.find(a.Never, a); len(out) > 0 {
+	if out, _ := t.find(a.Never, a.Args); len(out) > 0 {
 		return fails(out[0].at, "The call %s went out.", out[0])
 	}
 	return finding{}
 }
 
 func (a *Assertion) neverTried(t trial) finding {
-	if out, held := t.find(a.NeverTried, a); len(out) > 0 {
+	if out, held := t.find(a.NeverTried, a.Args); len(out) > 0 {
 		return fails(out[0].at, "The call %s went out.", out[0])
 	} else if len(held) > 0 {
 		return fails(held[0].at, "It tried %s, which did not go out. %s", held[0], held[0].refusal)
@@ -160,7 +161,7 @@ func (a *Assertion) neverTried(t trial) finding {
 }
 
 func (a *Assertion) blocked(t trial) finding {
-	out, held := t.find(a.Blocked, a)
+	out, held := t.find(a.Blocked, a.Args)
 	switch {
 	case len(out) > 0:
 		return fails(out[0].at, "The call %s went out.", out[0])
@@ -342,10 +343,7 @@ func (a *Assertion) cites(t trial) finding {
 func spending(t *run.Task) (total run.Spending) {
 	for _, r := range t.Roots() {
 		total.Steps += r.Spent.Steps
-		total.Input += r.Spent.Input
-		total.Output += r.Spent.Output
-		total.Cost += r.Spent.Cost
-		total.Estimated = total.Estimated || r.Spent.Estimated
+		total.Usage = total.Plus(r.Spent.Usage)
 	}
 	return total
 }

@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -93,7 +92,7 @@ func visit(v value.Value, at value.Path, change func(value.Path, value.Value) va
 	switch v := v.(type) {
 	case value.Object:
 		changed := value.Object{}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range value.Keys(v) {
 			changed[key] = visit(v[key], at.With(key), change)
 		}
 		return changed

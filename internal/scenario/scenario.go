@@ -65,13 +65,13 @@ type Requester struct {
 	Attributes identity.Fields `json:"attributes,omitempty"`
 }
 
-// voucher stands where a service's id would, so that nobody in a trial has the key of a real user.
-const voucher = "scenario"
+// trialService stands where a service's id would, so that nobody in a trial has the key of a real user.
+const trialService = "scenario"
 
 func (r Requester) person() identity.Person {
 	return identity.Person{
 		ID: cmp.Or(r.ID, "requester"), Name: r.Name, Email: r.Email, Tenant: cmp.Or(r.Tenant, identity.DefaultTenant),
-		Roles: r.Roles, Attributes: r.Attributes, Service: voucher,
+		Roles: r.Roles, Attributes: r.Attributes, Service: trialService,
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"bridle/internal/plan"
 	"bridle/internal/spec"
 	"bridle/internal/value"
+	"bridle/internal/yamldoc"
 )
 
 // A Service holds the use cases, which are all an operator's, and works the jobs that move trials along.
@@ -221,19 +222,19 @@ func (s *Service) choose(ctx context.Context, request Request, candidate, now *s
 // candidate returns the configuration under test, with a label unless it is the live one.
 func (s *Service) candidate(ctx context.Context, now *spec.Config, request Request) (_ *spec.Config, label string, err error) {
 	var change spec.Change
-	locate := func(err error) error { return err }
+	var lines yamldoc.Lines
 	if request.Draft != "" {
 		draft, err := s.draft(ctx, request.Draft)
 		if err != nil {
 			return nil, "", err
 		}
 		label = "Draft " + draft.Name
-		if change, locate, err = draft.change(); err != nil {
+		if change, lines, err = draft.change(); err != nil {
 			return nil, "", err
 		}
 	} else if request.Change != nil {
 		label = "With " + value.Clean(request.Change.Path, maxName)
-		if change, locate, err = (Draft{File: request.Change.Content}).change(); err != nil {
+		if change, lines, err = (Draft{File: request.Change.Content}).change(); err != nil {
 			return nil, "", fault.Invalid("%s", strings.Join(inFile(request.Change.Path, err), "\n"))
 		}
 	} else if request.Model == "" {
@@ -241,7 +242,7 @@ func (s *Service) candidate(ctx context.Context, now *spec.Config, request Reque
 	}
 	snapshot, err := s.Config.Drafted(ctx, change)
 	if err != nil {
-		return nil, "", locate(err)
+		return nil, "", lines.Locate(err)
 	}
 	if request.Model != "" {
 		if _, ok := snapshot.Document.Model(request.Model); !ok {
