@@ -19,6 +19,12 @@ type Access struct {
 	Attributes []string `json:"attributes" required:"false" doc:"A reader needs every one of these, each written NAME=VALUE."`
 }
 
+// An AccessEdit is a document's new access, and perhaps the one from which the edit began.
+type AccessEdit struct {
+	Access
+	From *Access `json:"from,omitempty" doc:"The access as it was read. What others have changed since then stands, and a clash is 409."`
+}
+
 func (a Access) String() string {
 	var needs []string
 	if len(a.Roles) > 0 {

@@ -13,6 +13,7 @@ import (
 	"bridle/db"
 	"bridle/internal/audit"
 	"bridle/internal/citation"
+	"bridle/internal/confirm"
 	"bridle/internal/fault"
 	"bridle/internal/identity"
 	"bridle/internal/postgres"
@@ -198,7 +199,7 @@ func (s *Service) SetAccess(ctx context.Context, by identity.Person, id uuid.UUI
 	}
 	return s.change(ctx, by, id, func(q *db.Queries, row db.Document) error {
 		if edit.From != nil {
-			if access, err = access.over(ctx, *edit.From, row); err != nil {
+			if access, err = confirm.Merged(ctx, row.Name, *edit.From, access, Access{row.Roles, row.Attributes}); err != nil {
 				return err
 			}
 		}

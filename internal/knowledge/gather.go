@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,12 +18,13 @@ import (
 	"bridle/internal/identity"
 	"bridle/internal/run"
 	"bridle/internal/spec"
+	"bridle/internal/value"
 )
 
 const (
 	gatheredPassages = 8
 	recalledFacts    = 30
-	gatherPatience   = 30 * time.Second
+	gatherTimeout    = 30 * time.Second
 )
 
 // A Need is what a run wants evidence for.
@@ -40,7 +40,7 @@ type Need struct {
 
 // Gather finds a run's evidence. If that fails the run goes on without, and is told so.
 func (s *Service) Gather(ctx context.Context, need Need) (gathered run.Gathered) {
-	ctx, cancel := context.WithTimeout(ctx, gatherPatience)
+	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
 	wanted := query{
 		reader: ReaderOf(need.Requester), collections: collectionsOf(need.Agent, need.Live),
@@ -100,7 +100,7 @@ func (s *Service) findSamples(ctx context.Context, need Need, wanted query) (fac
 	if err := json.Unmarshal(need.Trial.Fixture, &samples); err != nil {
 		return nil, found, fmt.Errorf("read the trial's samples: %w", err)
 	}
-	for _, subject := range slices.Sorted(maps.Keys(samples.Memory)) {
+	for _, subject := range value.Keys(samples.Memory) {
 		facts = append(facts, citation.Passage{Source: personalMemory, Title: subject, Text: samples.Memory[subject], Reason: "the scenario's memory"})
 	}
 	if len(samples.Documents) == 0 || len(wanted.collections) == 0 {

@@ -17,8 +17,8 @@ const (
 	lookEvery  = 20 * time.Second
 	sweepEvery = time.Hour
 	// A turn embeds one batch, and must end within the claim that EmbeddingClaim takes.
-	batchSize     = 32
-	batchPatience = 2 * time.Minute
+	batchSize    = 32
+	batchTimeout = 2 * time.Minute
 )
 
 // Maintain brings the indexes in line with the configuration and deletes expired memory, until ctx ends.
@@ -124,7 +124,7 @@ func (s *Service) embedBatch(ctx context.Context, collection string, m spec.Mode
 }
 
 func (s *Service) embedMissing(ctx context.Context, m spec.Model, v db.EmbeddingClaimRow) (complete bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, batchPatience)
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	missing, err := s.queries.EmbeddingListMissing(ctx, db.EmbeddingListMissingParams{Version: v.ID, Model: spaceOf(m), Most: batchSize})
 	if err != nil || len(missing) == 0 {

@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,7 +20,7 @@ import (
 )
 
 const (
-	questionPatience = 5 * time.Second
+	questionTimeout = 5 * time.Second
 	// exactUpTo is the number of readable passages up to which comparing with each beats a filtered index.
 	exactUpTo = 5000
 	// indexableDimensions is the most that pgvector's HNSW takes.
@@ -44,7 +42,7 @@ func (s *Service) searchByMeaning(ctx context.Context, wanted query) (rankings [
 		byModel[collection.EmbeddingModel] = append(byModel[collection.EmbeddingModel], collection.Name)
 	}
 	now := s.config.Known()
-	for _, name := range slices.Sorted(maps.Keys(byModel)) {
+	for _, name := range value.Keys(byModel) {
 		m, ok := spec.Find(now.Revealed.Models, name)
 		if !ok {
 			continue
@@ -67,7 +65,7 @@ func (s *Service) nearest(ctx context.Context, m spec.Model, collections []strin
 	if err != nil || readable.Passages == 0 {
 		return nil, 0, err
 	}
-	embedding, cancel := context.WithTimeout(ctx, questionPatience)
+	embedding, cancel := context.WithTimeout(ctx, questionTimeout)
 	defer cancel()
 	vectors, err := s.embedder.Embed(embedding, m, []string{value.Clean(strings.TrimSpace(wanted.question+"\n"+wanted.background), maxQuestion)})
 	if err != nil {

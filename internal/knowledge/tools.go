@@ -32,7 +32,7 @@ func Tools() []tool.Tool {
 	declare := func(name string, effect tool.Effect, description, properties, required string) tool.Tool {
 		schema := jsontext.Value(`{"type":"object","properties":{` + properties + `},"required":[` + required + `],"additionalProperties":false}`)
 		return tool.Tool{
-			Name: name, Description: description, Server: tool.Builtin, Effect: effect, Idempotent: true, Timeout: gatherPatience,
+			Name: name, Description: description, Server: tool.Builtin, Effect: effect, Idempotent: true, Timeout: gatherTimeout,
 			Source: tool.Definition{Name: name, Description: description, InputSchema: schema},
 		}
 	}

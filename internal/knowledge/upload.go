@@ -71,7 +71,7 @@ func (s *Service) Put(ctx context.Context, by identity.Person, u Upload) (stored
 		return stored, err
 	}
 	if unsaid && by.IsOperator() {
-		if err := s.refuseTwin(ctx, d); err != nil {
+		if err := s.refuseDuplicate(ctx, d); err != nil {
 			return stored, err
 		}
 	}
@@ -90,9 +90,9 @@ func (s *Service) Put(ctx context.Context, by identity.Person, u Upload) (stored
 	return stored, err
 }
 
-// refuseTwin keeps what may be meant as the next version of a shared document from becoming a second
+// refuseDuplicate keeps what may be meant as the next version of a shared document from becoming a second
 // document, which would leave the old text in force.
-func (s *Service) refuseTwin(ctx context.Context, d draft) error {
+func (s *Service) refuseDuplicate(ctx context.Context, d draft) error {
 	holders, err := s.queries.DocumentListTenants(ctx, db.DocumentListTenantsParams{Tenants: []string{d.Tenant, spec.EveryTenant}, Collection: d.Collection, Name: d.Name})
 	if slices.Equal(holders, []string{spec.EveryTenant}) {
 		return fault.Conflict("Every tenant shares a document of this name. Give the tenant * to add a version to it, or %s for a separate document.", d.Tenant)
