@@ -42,9 +42,7 @@ func newTrials(verify server.ToolHandlerMiddleware) *server.MCPServer {
 		func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return mcp.NewToolResultJSON(all)
 		})
-	done := func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return mcp.NewToolResultText("Done."), nil
-	}
+	done := always("Done.")
 	s.AddTool(mcp.NewTool("suspend", mcp.WithDescription("Suspend an account."), account, mcp.WithString("reason", mcp.Required())), done)
 	s.AddTool(mcp.NewTool("remind", mcp.WithDescription("Tell an account's owner that the trial ends soon."), account), done)
 	return s
