@@ -96,9 +96,9 @@ func (r *rig) auditOrder(ctx context.Context, order int, found *report) {
 	})
 	conclusions := 0
 	for _, e := range events.Items {
-		if e.Kind == (&run.Concluded{}).Kind() {
+		if e.Kind == run.KindOf(&run.Concluded{}) {
 			conclusions++
-		} else if e.Kind == (&run.Queued{}).Kind() && strings.Contains(string(e.Data), string(run.WakeTakeover)) {
+		} else if e.Kind == run.KindOf(&run.Queued{}) && strings.Contains(string(e.Data), string(run.WakeTakeover)) {
 			found.takeovers++
 		}
 	}

@@ -77,6 +77,6 @@ func concludesOnce(p Person, task view.Task) (story string) {
 	p.T.Helper()
 	Contains(p.T, p.Ends(task, run.Completed).Conclusion, "Write made")
 	story = p.Story(task)
-	Equal(p.T, strings.Count(story, "\n"+(&run.Concluded{}).Kind()+" "), 1)
+	Equal(p.T, strings.Count(story, "\n"+run.KindOf(&run.Concluded{})+" "), 1)
 	return story
 }

@@ -41,7 +41,10 @@ func encode(task uuid.UUID, seq int, at time.Time, records []run.Record) (db.Com
 	}
 	events := make([]stored[run.Event], len(records))
 	for i, record := range records {
-		events[i] = stored[run.Event]{record.Event.Kind(), record.Run, record.Event}
+		events[i] = stored[run.Event]{run.KindOf(record.Event), record.Run, record.Event}
+		if events[i].Kind == "" {
+			return db.CommitAppendParams{}, fmt.Errorf("%T is not among the kinds of event", record.Event)
+		}
 	}
 	whole, err := json.Marshal(events, options...)
 	short := abbreviate(whole)

@@ -139,3 +139,10 @@ func TestG9ALogCountsAtTheSizeThatItHasOnceRead(t *testing.T) {
 	_, err := s.Journal.Open(t.Context(), log.Task.ID)
 	Contains(t, fmt.Sprint(err), "too large for a node with 24 MiB")
 }
+
+func TestAnEventThatCouldNotBeReadBackIsNotStored(t *testing.T) {
+	s := open(t)
+	log, _ := s.Intend()
+	type unlisted struct{ *run.Parked }
+	Equal(t, errors.Is(commit(s, log, run.Record{Event: &unlisted{&run.Parked{}}}), journal.ErrUnrecordable), true)
+}

@@ -38,9 +38,6 @@ type Attaching struct {
 	At   time.Time
 }
 
-// Kind implements Event.
-func (*Attached) Kind() string { return "task.attached" }
-
 func (e *Attached) apply(t *Task, _ *Run) {
 	t.Attached = append(t.Attached, Attaching{e, len(t.Runs), t.Now})
 	for _, r := range t.Runs {

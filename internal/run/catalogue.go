@@ -48,9 +48,6 @@ type Described struct {
 	Tools []string `json:"tools"`
 }
 
-// Kind implements Event.
-func (*Described) Kind() string { return "context.described" }
-
 func (e *Described) apply(_ *Task, r *Run) {
 	const kept = 24
 	r.Described = slices.Concat(r.Described, e.Tools)

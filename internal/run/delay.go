@@ -14,9 +14,6 @@ type Delayed struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// Kind implements Event.
-func (*Delayed) Kind() string { return "run.delayed" }
-
 func (e *Delayed) apply(_ *Task, r *Run) {
 	if r.Delay = e.For; !e.Until.IsZero() {
 		r.again = e.Until

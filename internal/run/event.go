@@ -22,7 +22,6 @@ import (
 // An Event is one thing that happened. Events are stored, so their JSON is a format: add to it, and
 // never change what a field means.
 type Event interface {
-	Kind() string
 	// apply folds the event into the task. r is nil for an event of the task as a whole.
 	apply(t *Task, r *Run)
 }

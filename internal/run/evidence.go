@@ -41,12 +41,6 @@ func (e *Gathered) Admit(candidates []citation.Passage, room int) (used int) {
 	return used
 }
 
-// Kind implements Event.
-func (*Gathering) Kind() string { return "context.gathering" }
-
-// Kind implements Event.
-func (*Gathered) Kind() string { return "context.gathered" }
-
 func (*Gathering) apply(_ *Task, r *Run) { r.gathering = true }
 
 func (e *Gathered) apply(_ *Task, r *Run) {

@@ -17,9 +17,6 @@ type Switched struct {
 	Busy bool `json:"busy,omitzero"`
 }
 
-// Kind implements Event.
-func (*Switched) Kind() string { return "model.switched" }
-
 func (e *Switched) apply(_ *Task, r *Run) {
 	r.fallback, r.abandoned = e.To, append(r.abandoned, e.From)
 	r.failure, r.setbacks, r.again, r.Delay = nil, setbacks{}, time.Time{}, ""

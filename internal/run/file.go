@@ -57,9 +57,6 @@ type HarnessCalled struct {
 	Repairs int `json:"repairs,omitzero"`
 }
 
-// Kind implements Event.
-func (*HarnessCalled) Kind() string { return "call.originated" }
-
 func (e *HarnessCalled) apply(t *Task, r *Run) {
 	c := r.addCall(&Entry{Source: FromHarness, Seq: t.Seq, At: t.Now, Reply: &Replied{}, Request: r.last}, Proposed{Name: e.Tool, Arguments: value.Bytes(e.Arguments)})
 	c.Job = e.Job

@@ -33,9 +33,6 @@ type Compacted struct {
 	Room int `json:"room,omitzero"`
 }
 
-// Kind implements Event.
-func (*Compacted) Kind() string { return "context.compacted" }
-
 func (k *Compacted) apply(_ *Task, r *Run) { r.Compaction, r.aside, r.failure = *k, nil, nil }
 
 // Room is how many bytes a request may have, which leaves a quarter of the window for the reply.

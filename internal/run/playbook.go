@@ -54,9 +54,6 @@ type TurnTaken struct {
 	Kept *KeptUse `json:"kept,omitzero"`
 }
 
-// Kind implements Event.
-func (*TurnTaken) Kind() string { return "playbook.begun" }
-
 func (e *TurnTaken) apply(_ *Task, r *Run) {
 	if r.hasTurn, r.Delay, r.Kept = true, "", e.Kept; e.Kept == nil {
 		return

@@ -11,7 +11,4 @@ type ProcessEnded struct {
 	Running []string `json:"running,omitempty"`
 }
 
-// Kind implements Event.
-func (*ProcessEnded) Kind() string { return "process.ended" }
-
 func (*ProcessEnded) apply(*Task, *Run) {}

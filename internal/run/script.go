@@ -70,12 +70,6 @@ type ScriptCall struct {
 	Arguments value.Bytes `json:"arguments"`
 }
 
-// Kind implements Event.
-func (*ScriptStarted) Kind() string { return "script.started" }
-
-// Kind implements Event.
-func (*ScriptCalled) Kind() string { return "script.called" }
-
 func (e *ScriptStarted) apply(t *Task, r *Run) {
 	s := &Script{Call: t.Call(e.Call), Clock: e.Clock}
 	if s.Call == nil {

@@ -32,9 +32,6 @@ type SkillLoaded struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-// Kind implements Event.
-func (*SkillLoaded) Kind() string { return "skill.loaded" }
-
 func (e *SkillLoaded) apply(_ *Task, r *Run) { r.skills = append(r.skills, e) }
 
 func (r *Run) hasLoaded(name string) bool {

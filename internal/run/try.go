@@ -17,9 +17,6 @@ type Tried struct {
 	Arguments jsontext.Value `json:"arguments"`
 }
 
-// Kind implements Event.
-func (*Tried) Kind() string { return "call.tried" }
-
 // Try returns the first events of a task that makes one call. Its step has no limits, so a write is confirmed first.
 func Try(by identity.Person, t *tool.Tool, arguments jsontext.Value, revision int64) []Record {
 	brief := "Try " + t.Name

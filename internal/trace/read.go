@@ -58,7 +58,7 @@ func (s *Service) Events(ctx context.Context, by identity.Person, r Reading, cur
 
 // EventOf returns one of a trace's records as the API gives it, masked.
 func EventOf(t *explain.Trace, record run.Record) Event {
-	return Event{record.Run, record.Seq, record.At, record.Event.Kind(), t.EventJSON(record.Event)}
+	return Event{record.Run, record.Seq, record.At, run.KindOf(record.Event), t.EventJSON(record.Event)}
 }
 
 // Request returns the body of the task's n-th model request, byte for byte but for what is masked.

@@ -69,7 +69,7 @@ func (t *Timeline) Inspect(row *Row) []Section {
 		s[i].Text = t.Mask.Text(s[i].Text)
 	}
 	for _, record := range row.records {
-		s = append(s, Section{Title: fmt.Sprintf("Event %d, %s", record.Seq, record.Event.Kind()), Text: string(t.EventJSON(record.Event)), Verbatim: true, Folded: true})
+		s = append(s, Section{Title: fmt.Sprintf("Event %d, %s", record.Seq, run.KindOf(record.Event)), Text: string(t.EventJSON(record.Event)), Verbatim: true, Folded: true})
 	}
 	return s
 }

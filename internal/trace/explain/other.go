@@ -46,7 +46,7 @@ func (b *builder) aside(record run.Record) {
 
 // other words an event that has no wording of its own, from its kind and its members.
 func (b *builder) other(record run.Record) {
-	row := b.add(record, b.phase(record.Run), value.Capital(words(record.Event.Kind())), strings.Join(b.members(record.Event), "; "))
+	row := b.add(record, b.phase(record.Run), value.Capital(words(run.KindOf(record.Event))), strings.Join(b.members(record.Event), "; "))
 	row.Boundary = fault.Boundary(gjson.GetBytes(b.EventJSON(record.Event), "boundary").Str)
 }
 
