@@ -154,7 +154,8 @@ func (q *Queries) DeliveryCountPending(ctx context.Context) ([]DeliveryCountPend
 }
 
 const deliveryCountUndelivered = `-- name: DeliveryCountUndelivered :many
-SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' GROUP BY destination
+SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' AND ($1::text = '' OR tenant = $1)
+GROUP BY destination ORDER BY 2 DESC
 `
 
 type DeliveryCountUndeliveredRow struct {
@@ -162,8 +163,8 @@ type DeliveryCountUndeliveredRow struct {
 	Count       int64
 }
 
-func (q *Queries) DeliveryCountUndelivered(ctx context.Context) ([]DeliveryCountUndeliveredRow, error) {
-	rows, err := q.db.Query(ctx, deliveryCountUndelivered)
+func (q *Queries) DeliveryCountUndelivered(ctx context.Context, tenant string) ([]DeliveryCountUndeliveredRow, error) {
+	rows, err := q.db.Query(ctx, deliveryCountUndelivered, tenant)
 	if err != nil {
 		return nil, err
 	}

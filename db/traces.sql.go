@@ -464,33 +464,3 @@ func (q *Queries) TraceTotalsSum(ctx context.Context, arg TraceTotalsSumParams) 
 	}
 	return items, nil
 }
-
-const traceUndelivered = `-- name: TraceUndelivered :many
-SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' AND ($1::text = '' OR tenant = $1)
-GROUP BY destination ORDER BY 2 DESC
-`
-
-type TraceUndeliveredRow struct {
-	Destination string
-	Count       int64
-}
-
-func (q *Queries) TraceUndelivered(ctx context.Context, tenant string) ([]TraceUndeliveredRow, error) {
-	rows, err := q.db.Query(ctx, traceUndelivered, tenant)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TraceUndeliveredRow
-	for rows.Next() {
-		var i TraceUndeliveredRow
-		if err := rows.Scan(&i.Destination, &i.Count); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}

@@ -75,7 +75,8 @@ SELECT * FROM deliveries WHERE task = $1 ORDER BY id;
 SELECT * FROM deliveries WHERE destination = @destination AND state = 'undelivered' AND id < @before ORDER BY id DESC LIMIT @most;
 
 -- name: DeliveryCountUndelivered :many
-SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' GROUP BY destination;
+SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' AND (@tenant::text = '' OR tenant = @tenant)
+GROUP BY destination ORDER BY 2 DESC;
 
 -- name: DeliveryCountPending :many
 SELECT destination, count(*) FROM deliveries WHERE due_at IS NOT NULL AND state = 'pending' GROUP BY destination;

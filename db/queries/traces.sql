@@ -70,10 +70,6 @@ SELECT tenant, sum(n)::bigint AS n, sum(tokens)::bigint AS tokens, sum(amount)::
 FROM trace_totals WHERE measure = @measure AND tenant <> '' AND day >= @since
 GROUP BY tenant ORDER BY 4 DESC, 3 DESC LIMIT @most;
 
--- name: TraceUndelivered :many
-SELECT destination, count(*) FROM deliveries WHERE state = 'undelivered' AND (@tenant::text = '' OR tenant = @tenant)
-GROUP BY destination ORDER BY 2 DESC;
-
 -- name: TraceGauges :one
 SELECT (SELECT count(*) FROM tasks WHERE node IS NOT NULL) AS running,
        (SELECT count(*) FROM approvals WHERE state = 'open' AND NOT trial) AS waiting,

@@ -90,11 +90,11 @@ func (p progress) RoundTrip(request *http.Request) (*http.Response, error) {
 		end()
 		return nil, err
 	}
-	response.Body = &arrival{progress: p, body: response.Body, size: response.ContentLength, silence: silence, end: end, logged: time.Now()}
+	response.Body = &progressBody{progress: p, body: response.Body, size: response.ContentLength, silence: silence, end: end, logged: time.Now()}
 	return response, nil
 }
 
-type arrival struct {
+type progressBody struct {
 	progress
 	body       io.ReadCloser
 	size, read int64
@@ -103,20 +103,20 @@ type arrival struct {
 	logged     time.Time
 }
 
-func (a *arrival) Read(into []byte) (int, error) {
-	n, err := a.body.Read(into)
-	a.silence.Reset(a.patience)
-	if a.read += int64(n); time.Since(a.logged) >= a.every {
-		done := fmt.Sprintf("%.1f MB", float64(a.read)/1e6)
-		if a.logged = time.Now(); a.size > 0 {
-			done += fmt.Sprintf(" of %.1f", float64(a.size)/1e6)
+func (b *progressBody) Read(into []byte) (int, error) {
+	n, err := b.body.Read(into)
+	b.silence.Reset(b.patience)
+	if b.read += int64(n); time.Since(b.logged) >= b.every {
+		done := fmt.Sprintf("%.1f MB", float64(b.read)/1e6)
+		if b.logged = time.Now(); b.size > 0 {
+			done += fmt.Sprintf(" of %.1f", float64(b.size)/1e6)
 		}
-		a.log.Info("downloading PostgreSQL", "done", done)
+		b.log.Info("downloading PostgreSQL", "done", done)
 	}
 	return n, err
 }
 
-func (a *arrival) Close() error {
-	defer a.end()
-	return a.body.Close()
+func (b *progressBody) Close() error {
+	defer b.end()
+	return b.body.Close()
 }

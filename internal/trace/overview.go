@@ -167,7 +167,7 @@ func (s *Service) Overview(ctx context.Context, by identity.Person, p Period) (o
 			o.Days[i].Outcomes[row.Label] = row.N
 		}
 	}
-	undelivered, err := q.TraceUndelivered(ctx, w.tenant)
+	undelivered, err := q.DeliveryCountUndelivered(ctx, w.tenant)
 	for _, row := range undelivered {
 		o.Undelivered = append(o.Undelivered, Sum{Name: row.Destination, Count: row.Count})
 	}

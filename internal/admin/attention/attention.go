@@ -132,7 +132,7 @@ func withEmptySuite(ctx context.Context, q *db.Queries, now *spec.Config) (items
 }
 
 func undelivered(ctx context.Context, q *db.Queries, now *spec.Config) (items []Item, err error) {
-	rows, err := q.DeliveryCountUndelivered(ctx)
+	rows, err := q.DeliveryCountUndelivered(ctx, "")
 	for _, row := range rows {
 		if _, exists := spec.Find(now.Document.Destinations, row.Destination); exists {
 			items = append(items, about(spec.Ref{Section: "destinations", Key: row.Destination}, "%s could not be delivered.", plan.Count(int(row.Count), "message")))

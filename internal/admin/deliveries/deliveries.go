@@ -76,7 +76,7 @@ func (s *Service) Backlogs(ctx context.Context, by identity.Person) (map[string]
 	if err := admin.Authorize(by); err != nil {
 		return nil, err
 	}
-	failed, err := db.New(s.Pool).DeliveryCountUndelivered(ctx)
+	failed, err := db.New(s.Pool).DeliveryCountUndelivered(ctx, "")
 	if err != nil {
 		return nil, err
 	}
