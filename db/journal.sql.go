@@ -39,60 +39,6 @@ func (q *Queries) CommitAppend(ctx context.Context, arg CommitAppendParams) erro
 	return err
 }
 
-const commitAppendMany = `-- name: CommitAppendMany :many
-INSERT INTO commits (task, seq, format, at, saved, events)
-SELECT b.task, b.seq, $1, b.at, b.saved, substr(joined.events, b.start, b.size)
-FROM (SELECT unnest($2::uuid[]) AS task, unnest($3::integer[]) AS seq, unnest($4::timestamptz[]) AS at, unnest($5::integer[]) AS saved,
-             unnest($6::integer[]) AS start, unnest($7::integer[]) AS size, unnest($8::bigint[]) AS access_version) AS b,
-     (SELECT $9::bytea AS events) AS joined
-WHERE b.access_version IN (0, (SELECT access_version FROM head))
-ON CONFLICT DO NOTHING
-RETURNING task
-`
-
-type CommitAppendManyParams struct {
-	Format         int16
-	Tasks          []uuid.UUID
-	Seqs           []int
-	Ats            []time.Time
-	Saved          []int
-	Starts         []int
-	Sizes          []int
-	AccessVersions []int64
-	Events         []byte
-}
-
-// The events come end to end, and last, since pgx would otherwise copy them many times over.
-func (q *Queries) CommitAppendMany(ctx context.Context, arg CommitAppendManyParams) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, commitAppendMany,
-		arg.Format,
-		arg.Tasks,
-		arg.Seqs,
-		arg.Ats,
-		arg.Saved,
-		arg.Starts,
-		arg.Sizes,
-		arg.AccessVersions,
-		arg.Events,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var task uuid.UUID
-		if err := rows.Scan(&task); err != nil {
-			return nil, err
-		}
-		items = append(items, task)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const commitGet = `-- name: CommitGet :one
 SELECT at, events FROM commits WHERE task = $1 AND seq = $2
 `
@@ -201,6 +147,16 @@ func (q *Queries) CommitList(ctx context.Context, arg CommitListParams) ([]Commi
 		return nil, err
 	}
 	return items, nil
+}
+
+const groupLimitWaits = `-- name: GroupLimitWaits :exec
+SELECT set_config('lock_timeout', '50ms', true)
+`
+
+// A commit that must wait for a lock then rolls back the transaction that it shares, and does not hold the others up.
+func (q *Queries) GroupLimitWaits(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, groupLimitWaits)
+	return err
 }
 
 const partGet = `-- name: PartGet :one

@@ -15,16 +15,9 @@ SELECT at, events FROM commits WHERE task = $1 AND seq = $2;
 INSERT INTO commits (task, seq, format, at, saved, events)
 VALUES (@task, @seq, @format, @at, @saved, CASE WHEN @access_version::bigint IN (0, (SELECT access_version FROM head)) THEN @events::bytea END);
 
--- name: CommitAppendMany :many
--- The events come end to end, and last, since pgx would otherwise copy them many times over.
-INSERT INTO commits (task, seq, format, at, saved, events)
-SELECT b.task, b.seq, @format, b.at, b.saved, substr(joined.events, b.start, b.size)
-FROM (SELECT unnest(@tasks::uuid[]) AS task, unnest(@seqs::integer[]) AS seq, unnest(@ats::timestamptz[]) AS at, unnest(@saved::integer[]) AS saved,
-             unnest(@starts::integer[]) AS start, unnest(@sizes::integer[]) AS size, unnest(@access_versions::bigint[]) AS access_version) AS b,
-     (SELECT @events::bytea AS events) AS joined
-WHERE b.access_version IN (0, (SELECT access_version FROM head))
-ON CONFLICT DO NOTHING
-RETURNING task;
+-- name: GroupLimitWaits :exec
+-- A commit that must wait for a lock then rolls back the transaction that it shares, and does not hold the others up.
+SELECT set_config('lock_timeout', '50ms', true);
 
 -- name: PartInsert :exec
 INSERT INTO parts (task, key, bytes) SELECT t.id, @key, @bytes FROM tasks t WHERE t.id = @task ON CONFLICT DO NOTHING;

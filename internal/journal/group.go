@@ -1,69 +1,99 @@
 package journal
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"bridle/db"
-	"bridle/internal/value"
 )
 
 const (
-	// groupBytes is the largest commit that shares a statement with others.
+	// groupBytes is the largest commit that shares a transaction with others.
 	groupBytes = 64 << 10
-	// A single writer makes the largest groups. If its statement takes longer than
+	// A single writer makes the largest groups. If its transaction takes longer than
 	// groupSlow, more writers start, so that it stalls few tasks.
 	groupWriters = 4
 	groupSlow    = 20 * time.Millisecond
-	// groupRows bounds the commits in a statement, and so the tasks that resume together after it.
+	// groupSize bounds the commits in a transaction, and so the tasks that resume together after it.
 	// Hundreds at once would each open a connection to the same server.
-	groupRows    = 32
+	groupSize    = 32
 	groupTimeout = 10 * time.Second
 )
 
-// A group writes the plain commits of many tasks in one statement, and so in one flush of the WAL. No commit is
-// delayed to fill a group: only those that arrive while the writers are busy are joined.
+// errGoAlone means that a commit was not stored, perhaps because of another in its group, and needs a transaction of its own.
+var errGoAlone = errors.New("the commit cannot share a transaction")
+
+// A group writes the commits of many tasks in one transaction, and so in one round trip and one flush of the WAL.
+// No commit is delayed to fill a group: only those that arrive while the writers are busy are joined.
 type group struct {
-	queries *db.Queries
+	pool *pgxpool.Pool
 
 	mu      sync.Mutex
 	waiting []*member
 	writers int
-	// began is when the latest statement did.
+	// began is when the latest transaction did.
 	began time.Time
 }
 
 type member struct {
-	row  db.CommitAppendParams
-	done chan error
+	statements []*pgx.QueuedQuery
+	done       chan error
 }
 
-func (g *group) insert(ctx context.Context, row db.CommitAppendParams) error {
-	g.mu.Lock()
-	if g.writers == groupWriters || g.writers > 0 && time.Since(g.began) < groupSlow {
-		m := &member{row, make(chan error, 1)}
-		g.waiting = append(g.waiting, m)
-		g.mu.Unlock()
-		select {
-		case err := <-m.done:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	g.writers, g.began = g.writers+1, time.Now()
-	g.mu.Unlock()
-	defer func() {
+func (g *group) commit(ctx context.Context, statements []*pgx.QueuedQuery, byWorker bool) error {
+	m := &member{statements, make(chan error, 1)}
+	if !g.enqueue(m) {
+		g.write(ctx, []*member{m})
 		if members := g.take(); members != nil {
-			go g.drain(context.WithoutCancel(ctx), members) // the statement is not this caller's
+			go g.drain(context.WithoutCancel(ctx), members) // their transaction is not this caller's
 		}
-	}()
-	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
-	defer cancel()
-	return asStale(g.queries.CommitAppend(ctx, row)) // alone, the statement for many would make a step 7% slower
+		return <-m.done
+	}
+	var tooLong <-chan time.Time
+	if !byWorker { // a person does not wait behind a crowd of tasks
+		tooLong = time.After(groupSlow)
+	}
+	select {
+	case err := <-m.done:
+		return err
+	case <-tooLong:
+	case <-ctx.Done():
+	}
+	if g.withdraw(m) {
+		return cmp.Or(ctx.Err(), errGoAlone)
+	}
+	return <-m.done
+}
+
+// enqueue reports false if the caller has become a writer instead.
+func (g *group) enqueue(m *member) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.writers == 0 || g.writers < groupWriters && time.Since(g.began) >= groupSlow {
+		g.writers, g.began = g.writers+1, time.Now()
+		return false
+	}
+	g.waiting = append(g.waiting, m)
+	return true
+}
+
+// withdraw reports false if a writer has already taken m.
+func (g *group) withdraw(m *member) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := slices.Index(g.waiting, m)
+	if i >= 0 {
+		g.waiting = slices.Delete(g.waiting, i, i+1)
+	}
+	return i >= 0
 }
 
 func (g *group) drain(ctx context.Context, members []*member) {
@@ -76,7 +106,7 @@ func (g *group) drain(ctx context.Context, members []*member) {
 func (g *group) take() (members []*member) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	n := min(len(g.waiting), groupRows)
+	n := min(len(g.waiting), groupSize)
 	if n == 0 {
 		g.writers, g.waiting = g.writers-1, nil
 		return nil
@@ -86,30 +116,24 @@ func (g *group) take() (members []*member) {
 }
 
 func (g *group) write(ctx context.Context, members []*member) {
-	// Sorting the rows the same way in every statement rules out a deadlock between two.
-	slices.SortFunc(members, func(a, b *member) int { return bytes.Compare(a.row.Task[:], b.row.Task[:]) })
-	buffer := value.BorrowBuffer()
-	defer buffer.Return()
-	rows := db.CommitAppendManyParams{Format: format, Events: buffer[:0]}
-	var sent []*member
-	for _, m := range members {
-		if len(sent) > 0 && sent[len(sent)-1].row.Task == m.row.Task { // the reply could not tell the two apart
-			m.done <- ErrStale
-			continue
-		}
-		sent = append(sent, m)
-		rows.Tasks, rows.Seqs, rows.Ats = append(rows.Tasks, m.row.Task), append(rows.Seqs, m.row.Seq), append(rows.Ats, m.row.At)
-		rows.Starts, rows.Sizes, rows.AccessVersions = append(rows.Starts, len(rows.Events)+1), append(rows.Sizes, len(m.row.Events)), append(rows.AccessVersions, m.row.AccessVersion)
-		rows.Saved, rows.Events = append(rows.Saved, m.row.Saved), append(rows.Events, m.row.Events...)
-	}
 	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
 	defer cancel()
-	written, err := g.queries.CommitAppendMany(ctx, rows)
-	for _, m := range sent {
-		if err == nil && len(written) < len(sent) && !slices.Contains(written, m.row.Task) {
-			m.done <- ErrStale
-		} else {
-			m.done <- err
+	var all batch
+	if len(members) > 1 {
+		_ = db.New(&all).GroupLimitWaits(ctx) // queuing cannot fail
+	}
+	for _, m := range members {
+		for _, statement := range m.statements {
+			all.Queue(statement.SQL, statement.Arguments...) // pgx ties a queued statement to the connection that sends it
 		}
+	}
+	err := g.pool.SendBatch(ctx, &all.Batch).Close()
+	// After any other error, such as a FATAL one, the transaction may have been committed.
+	failure, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && failure.SeverityUnlocalized == "ERROR" || errors.As(err, new(pgx.ErrPreprocessingBatch)) {
+		err = errGoAlone
+	}
+	for _, m := range members {
+		m.done <- err
 	}
 }

@@ -51,7 +51,7 @@ type Journal struct {
 func NewJournal(pool *pgxpool.Pool, jobs *river.Client[pgx.Tx], config *config.Store, hub *live.Hub, memory *quota.Memory, projections ...Projection) *Journal {
 	queries := db.New(pool)
 	return &Journal{
-		pool: pool, queries: queries, jobs: jobs, config: config, hub: hub, projections: projections, group: group{queries: queries},
+		pool: pool, queries: queries, jobs: jobs, config: config, hub: hub, projections: projections, group: group{pool: pool},
 		share:  semaphore.NewWeighted(max(1, int64(pool.Config().MaxConns)/4)),
 		memory: memory, forPeople: memory.NewSlots(), forWorkers: memory.NewSlots(),
 	}
@@ -97,8 +97,10 @@ func (j *Journal) Append(ctx context.Context, l *Log, also ...Projection) ([]Int
 var ErrUnrecordable = errors.New("the events cannot be recorded")
 
 func (j *Journal) write(ctx context.Context, c *Effects, row db.CommitAppendParams, byWorker bool) error {
-	if len(c.jobs) == 0 && c.batch.Len() == 1 && len(row.Events) <= groupBytes {
-		return j.group.insert(ctx, row)
+	if len(c.jobs) == 0 && len(row.Events) <= groupBytes {
+		if err := j.group.commit(ctx, c.batch.QueuedQueries, byWorker); !errors.Is(err, errGoAlone) {
+			return err
+		}
 	}
 	if byWorker {
 		if err := j.share.Acquire(ctx, 1); err != nil {

@@ -20,7 +20,7 @@ type Log struct {
 	Task    *run.Task
 	Records []run.Record
 	Facts   run.Facts
-	// ByWorker is true if a worker holds the log. People's commits go ahead of a worker's.
+	// ByWorker is true if a worker holds the log. People's commits do not wait behind workers'.
 	ByWorker bool
 
 	journal   *Journal
