@@ -119,7 +119,7 @@ func (g *group) write(ctx context.Context, members []*member) {
 	ctx, cancel := context.WithTimeout(ctx, groupTimeout)
 	defer cancel()
 	var all batch
-	if len(members) > 1 {
+	if len(members) > 1 || len(members[0].statements) > 1 { // a lone step needs no lock that others hold, and would be 3% slower
 		_ = db.New(&all).GroupLimitWaits(ctx) // queuing cannot fail
 	}
 	for _, m := range members {

@@ -32,12 +32,13 @@ func naming(key string) journal.Projection {
 	}
 }
 
-// holdName locks the name "held". release fails if it comes so late that the database has ended the idle transaction.
-func holdName(s *Stores) (release func()) {
+// hold runs a statement and keeps its locks. release fails if it comes so late that the database has ended the idle transaction.
+func hold(s *Stores, statement string, arguments ...any) (release func()) {
 	holder, err := s.Pool.Begin(s.T.Context())
 	OK(s.T, err)
 	s.T.Cleanup(func() { _ = holder.Rollback(context.Background()) })
-	OK(s.T, db.New(holder).NamePut(s.T.Context(), db.NamePutParams{Key: "held"}))
+	_, err = holder.Exec(s.T.Context(), statement, arguments...)
+	OK(s.T, err)
 	return func() { OK(s.T, holder.Rollback(s.T.Context())) }
 }
 
@@ -86,7 +87,7 @@ func TestARefusedCommitSpoilsNoneThatCameWithIt(t *testing.T) {
 func TestACommitThatWaitsForALockHoldsNoPersonUp(t *testing.T) {
 	s := open(t)
 	logs := crowd(s, 24)
-	release := holdName(s)
+	release := hold(s, "INSERT INTO names (key, name) VALUES ('held', '')")
 	var blocked, free sync.WaitGroup
 	for i, log := range logs {
 		writers, key := &free, log.Task.ID.String()
@@ -108,10 +109,10 @@ func TestACommitThatWaitsForALockHoldsNoPersonUp(t *testing.T) {
 func TestAPersonCommitsWhileEveryWriterIsStuck(t *testing.T) {
 	s := open(t)
 	logs := crowd(s, 5)
-	release := holdName(s)
+	release := hold(s, "INSERT INTO commits (task, seq, format, at, events) SELECT id, $1, 0, now(), '' FROM tasks WHERE id <> $2", len(logs[0].Records), logs[0].Task.ID)
 	var blocked sync.WaitGroup
 	for i, log := range logs[1:] {
-		blocked.Go(func() { _, _ = s.Journal.Append(t.Context(), log, naming("held")) })
+		blocked.Go(func() { _, _ = s.Journal.Append(t.Context(), log) })
 		Eventually(t, "one more writer waits", func() bool {
 			return number(s, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == i+1
 		})
