@@ -87,7 +87,7 @@ func TestG5AWriteThatAFullDiskCannotRecordIsNotSent(t *testing.T) {
 	w.SQL(`
 CREATE SEQUENCE refusals;
 CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-	IF position('"key":'::bytea IN NEW.events) > 0 AND position('"deadline":'::bytea IN NEW.events) > 0 THEN
+	IF position(',"key":'::bytea IN NEW.events) > 0 AND position('"source":'::bytea IN NEW.events) > 0 THEN
 		PERFORM nextval('refusals');
 		RAISE disk_full;
 	END IF;

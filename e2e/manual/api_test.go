@@ -104,7 +104,7 @@ func TestEachAdminPageThatIsNamedIsInTheNavigation(t *testing.T) {
 	Equal(t, status, http.StatusOK)
 	var labels []string
 	for _, found := range regexp.MustCompile(`<a href="/admin[^"]*"[^>]*>([^<]+)`).FindAllStringSubmatch(admin, -1) {
-		labels = append(labels, found[1])
+		labels = append(labels, strings.TrimSpace(found[1]))
 	}
 	for path, page := range manual.Pages(t) {
 		for _, found := range regexp.MustCompile(`Admin(?:,| →)\s+\**([A-Z].{0,30})`).FindAllStringSubmatch(page.Prose(), -1) {
