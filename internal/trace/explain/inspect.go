@@ -117,7 +117,7 @@ func (t *Timeline) inspectEvent(s *sections, record run.Record) {
 	case *run.Gathered:
 		t.inspectContext(s, e)
 	case *run.SkillLoaded:
-		s.say("How it was resolved", t.members(e)...)
+		s.say("How it was resolved", members(t.EventJSON(e))...)
 	case *run.Compacted:
 		s.quote("The summary that stands for the earlier turns", e.Summary)
 	case *run.Stopped:

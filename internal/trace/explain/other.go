@@ -46,13 +46,14 @@ func (b *builder) aside(record run.Record) {
 
 // other words an event that has no wording of its own, from its kind and its members.
 func (b *builder) other(record run.Record) {
-	row := b.add(record, b.phase(record.Run), value.Capital(words(run.KindOf(record.Event))), strings.Join(b.members(record.Event), "; "))
-	row.Boundary = fault.Boundary(gjson.GetBytes(b.EventJSON(record.Event), "boundary").Str)
+	data := b.EventJSON(record.Event)
+	row := b.add(record, b.phase(record.Run), value.Capital(words(run.KindOf(record.Event))), strings.Join(members(data), "; "))
+	row.Boundary = fault.Boundary(gjson.GetBytes(data, "boundary").Str)
 }
 
-// members words each member of an event as a line.
-func (t *Trace) members(e run.Event) (lines []string) {
-	for key, member := range gjson.ParseBytes(t.EventJSON(e)).ForEach {
+// members words each member of an event's JSON as a line.
+func members(data []byte) (lines []string) {
+	for key, member := range gjson.ParseBytes(data).ForEach {
 		lines = append(lines, fmt.Sprintf("%s: %s", words(key.Str), member))
 	}
 	return lines

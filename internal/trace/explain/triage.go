@@ -180,7 +180,7 @@ func (g triager) invoked() Answer {
 func (g triager) skills() Answer {
 	return g.find("How was each skill resolved?", "No skill was asked for.", "step", func(row *Row) string {
 		if loaded := event[*run.SkillLoaded](row); loaded != nil {
-			return row.Title + "\n" + strings.Join(g.members(loaded), "\n")
+			return row.Title + "\n" + strings.Join(members(g.EventJSON(loaded)), "\n")
 		} else if row.Boundary == fault.Skill {
 			return row.sentence()
 		}
