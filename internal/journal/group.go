@@ -51,10 +51,12 @@ type member struct {
 func (g *group) commit(ctx context.Context, statements []*pgx.QueuedQuery, byWorker bool) error {
 	m := &member{statements, make(chan error, 1)}
 	if !g.enqueue(m) {
+		defer func() { // a worker survives a panic, so its place as a writer must be passed on then too
+			if members := g.take(); members != nil {
+				go g.drain(context.WithoutCancel(ctx), members) // their transaction is not this caller's
+			}
+		}()
 		g.write(ctx, []*member{m})
-		if members := g.take(); members != nil {
-			go g.drain(context.WithoutCancel(ctx), members) // their transaction is not this caller's
-		}
 		return <-m.done
 	}
 	var tooLong <-chan time.Time
