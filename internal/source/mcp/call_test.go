@@ -158,6 +158,7 @@ func TestAServerIsToldOfACancel(t *testing.T) {
 }
 
 func answer(request *tool.Request, asked tool.Response, text string) *tool.Request {
+	request = new(*request)
 	request.Input = &tool.Input{State: asked.Input.State, Answer: text, Declined: text == ""}
 	return request
 }
